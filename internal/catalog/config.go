@@ -20,6 +20,9 @@ type Setting struct {
 	// "form" or "xml" text, or as plain "text". It is empty if the field was
 	// structured or exactly one template.
 	Format string
+	// FromData is set when run data, and not the author or a secret, chose the
+	// host of a field with the URL escape.
+	FromData bool
 	// Formula is set in place of Value for a deferred expression.
 	Formula Formula
 }
@@ -61,6 +64,15 @@ type Body struct {
 
 // DescribeField implements nodespec.Typed.
 func (Body) DescribeField(f *nodespec.Field) { f.Type, f.Escape = nodespec.JSON, nodespec.EscapeBody }
+
+// URL is the Go type of a field that holds an address to call.
+type URL struct {
+	Text     string
+	FromData bool // as in Setting
+}
+
+// DescribeField implements nodespec.Typed.
+func (URL) DescribeField(f *nodespec.Field) { f.Type, f.Escape = nodespec.String, nodespec.EscapeURL }
 
 // Define completes a node from its config struct C, whose tags give the form
 // and the checks (see nodespec.Fields). Run is nil for a node that never runs.
@@ -118,6 +130,8 @@ func assign(field reflect.Value, setting *Setting) error {
 		*target = setting.Formula
 	case *Body:
 		*target = Body{setting.Value, setting.Format}
+	case *URL:
+		*target = URL{setting.Value.Text(), setting.FromData}
 	default:
 		return value.Decode(setting.Value, &target)
 	}

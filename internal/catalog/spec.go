@@ -104,6 +104,8 @@ type Node struct {
 	// Fire makes a trigger's output from what a person supplied to start it by
 	// hand; input may be absent. Nil means that the input is the output.
 	Fire func(config, input value.Value) (value.Value, error)
+	// Tool is what an agent calls, for a node of that kind.
+	Tool *Tooling
 	// Loose nodes get their config as it was written, with every string in it
 	// rendered: keys without a field pass, and no default is filled in.
 	Loose bool
@@ -113,6 +115,18 @@ type Node struct {
 	NeedsServer func(config value.Value) bool
 	// Examples appear in the reference, and run as tests.
 	Examples []Example
+}
+
+// Tooling is the behaviour of a tool node.
+type Tooling struct {
+	Define func(ctx context.Context, call *Call, label string) (ToolDefinition, error)
+	Call   func(ctx context.Context, call *Call, args value.Value) (value.Value, error)
+}
+
+// ToolDefinition is what a model is told about a tool.
+type ToolDefinition struct {
+	Name, Description string
+	Parameters        value.Value // a JSON Schema
 }
 
 // Example is a config, an input and what the node makes of them, each as JSON.
