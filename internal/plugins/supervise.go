@@ -1,0 +1,224 @@
+package plugins
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/emerald-flow/emerald/internal/catalog"
+	"github.com/emerald-flow/emerald/internal/plugins/driver"
+)
+
+const (
+	// A process that lives for steadyAfter wipes out the failures before it.
+	steadyAfter = 10 * time.Second
+	// After giveUpAfter failed starts in a row, calls stop waiting for the next.
+	giveUpAfter = 3
+	maxPause    = 30 * time.Second
+	// maxCrashPause applies when calls crash a plugin that starts well, so that
+	// one bad input does not hold up the other runs for long.
+	maxCrashPause = time.Second
+)
+
+var (
+	errStarting = errors.New("it is still starting")
+	errStopped  = errors.New("it has been removed or stopped")
+	errStuck    = errors.New("a call may have gone on past its deadline or cancellation, so the process is being replaced")
+)
+
+// plugin is one plugin id, across all its processes and versions.
+type plugin struct {
+	host        *Host
+	id          string
+	log         *slog.Logger
+	resubscribe chan struct{}
+	verdicts    verdicts
+
+	mu             sync.Mutex
+	dismiss        context.CancelFunc // ends the supervisor
+	current        *running           // nil unless the state is Ready
+	state          State
+	problem        error
+	triggerProblem error
+	nodes          []*catalog.Node // from the last process that described itself
+	specs          string          // the same as JSON, or empty if there has been none
+	changed        chan struct{}   // closed and replaced when the state is set
+}
+
+// running is an instance, and who is using it.
+type running struct {
+	driver.Instance
+	since   time.Time
+	users   sync.WaitGroup // joined through take, or by one who is a user already
+	called  atomic.Bool
+	stuck   chan struct{}
+	retired chan struct{} // closes when it is current no more
+	notes   []string      // under the plugin's lock
+}
+
+func newPlugin(h *Host, id string) *plugin {
+	p := &plugin{
+		host: h, id: id, log: h.opts.Log.With("plugin", id),
+		resubscribe: make(chan struct{}, 1), changed: make(chan struct{}), dismiss: func() {},
+	}
+	h.workers.Go(p.relayTriggers)
+	return p
+}
+
+// load puts a new supervisor in charge. The channel closes after its first attempt.
+func (p *plugin) load(pkg driver.Package) <-chan struct{} {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.dismiss()
+	var ctx context.Context
+	ctx, p.dismiss = context.WithCancel(p.host.ctx)
+	if p.current == nil {
+		p.set(nil, Restarting, errStarting)
+	}
+	tried := make(chan struct{})
+	p.host.workers.Go(func() { p.supervise(ctx, pkg, sync.OnceFunc(func() { close(tried) })) })
+	return tried
+}
+
+func (p *plugin) unload() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.dismiss()
+	p.set(nil, Failed, errStopped)
+	if p.specs != "" {
+		p.nodes, p.specs = nil, ""
+		nudge(p.host.changes)
+	}
+}
+
+// set changes the state, under the lock. The instance that it replaces stops
+// when its last call has ended.
+func (p *plugin) set(next *running, state State, problem error) {
+	if old := p.current; old != nil && old != next {
+		close(old.retired)
+		p.host.workers.Go(func() {
+			stop := sync.OnceFunc(old.Stop)
+			defer context.AfterFunc(p.host.ctx, stop)()
+			old.users.Wait()
+			stop()
+		})
+	}
+	p.current, p.state, p.problem = next, state, problem
+	close(p.changed)
+	p.changed = make(chan struct{})
+}
+
+// supervise keeps a process of pkg running until ctx ends.
+func (p *plugin) supervise(ctx context.Context, pkg driver.Package, tried func()) {
+	defer tried()
+	var failedStarts, crashes int
+	forgetOldVersion := sync.OnceFunc(p.verdicts.forget)
+	for {
+		run, err := p.start(ctx, pkg)
+		if err == nil {
+			forgetOldVersion()
+		}
+		if run != nil {
+			tried()
+			select {
+			case <-run.Done():
+			case <-run.stuck:
+			case <-ctx.Done():
+				return
+			}
+			if err = errStuck; isClosed(run.Done()) {
+				err = run.Err()
+			}
+		}
+		steady := run != nil && time.Since(run.since) > steadyAfter
+		if steady {
+			crashes = 0
+		}
+		var pause time.Duration
+		if steady || run != nil && run.called.Load() {
+			pause = p.host.timing.pause(crashes, maxCrashPause)
+			failedStarts, crashes = 0, crashes+1
+		} else {
+			failedStarts++
+			pause = p.host.timing.pause(failedStarts, maxPause)
+		}
+		p.down(ctx, err, failedStarts, pause)
+		tried()
+		if !sleep(ctx, pause) {
+			return
+		}
+	}
+}
+
+// start returns the instance to watch: a new one or, if a reload has failed,
+// the one that was there.
+func (p *plugin) start(ctx context.Context, pkg driver.Package) (*running, error) {
+	limit := p.host.timing.start
+	starting, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not ready within %s", limit))
+	defer cancel()
+	instance, err := pkg.Start(starting, driver.NewLog(p.log, p.host.opts.Mask))
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case ctx.Err() != nil:
+		if err == nil {
+			p.host.workers.Go(instance.Stop)
+		}
+		return nil, ctx.Err()
+	case err != nil && p.current != nil:
+		p.problem = append(driver.Faults{"the reload failed, so the previous process goes on"}, messages(err)...)
+		p.log.Error("plugin not reloaded", "error", err.Error())
+	case err == nil:
+		p.adopt(instance.Nodes())
+		p.set(&running{Instance: instance, since: time.Now(), stuck: make(chan struct{}, 1), retired: make(chan struct{})}, Ready, nil)
+		p.log.Info("plugin ready", "version", pkg.Version, "nodes", len(p.nodes))
+	}
+	return p.current, err
+}
+
+// down records that the plugin has no process.
+func (p *plugin) down(ctx context.Context, err error, failedStarts int, pause time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if ctx.Err() != nil {
+		return // another supervisor is in charge
+	}
+	_, faulty := errors.AsType[driver.Faults](err)
+	state := Restarting
+	if faulty || failedStarts >= giveUpAfter || p.specs == "" {
+		state = Failed
+	}
+	if !faulty {
+		p.log.Error("plugin down", "error", err.Error(), "retry_in", pause)
+	} else if p.problem == nil || p.problem.Error() != err.Error() {
+		p.log.Error("plugin not loaded", "error", err.Error())
+	}
+	p.set(nil, state, err)
+}
+
+// live returns the current instance, or nil.
+func (p *plugin) live() *running {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.current
+}
+
+// take returns an instance, of whose users the caller is now one. Failing that,
+// it says when to ask again, and gives an error if that is not worth waiting for.
+func (p *plugin) take() (run *running, changed <-chan struct{}, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.state == Failed {
+		return nil, p.changed, unavailable(p.id, p.problem)
+	}
+	if p.current == nil || isClosed(p.current.Done()) {
+		return nil, p.changed, nil
+	}
+	p.current.users.Add(1)
+	return p.current, nil, nil
+}
