@@ -1,0 +1,122 @@
+package templating
+
+import (
+	"bytes"
+	"errors"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/emerald-flow/emerald/internal/value"
+)
+
+var (
+	hostText   = regexp.MustCompile(`^[\pL\pM\d_.:\[\]-]*$`)
+	dotSegment = regexp.MustCompile(`(?i)(^|/)(\.|%2e){1,2}(/|$)`)
+
+	errClimbs = errors.New(`a value cannot make "." or ".." a part of the path`)
+)
+
+// percentEncode suits every part of a URL: a space as + would not.
+func percentEncode(text string) string {
+	return strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
+}
+
+// authority is the start of a URL without its scheme.
+func authority(address string) string {
+	if scheme, rest, ok := strings.Cut(address, "://"); ok && !strings.ContainsAny(scheme, "/?#") {
+		return rest
+	}
+	return address
+}
+
+// escapeURL reports whether data has a say in the host.
+func (t *text) escapeURL() (hostFromData bool) {
+	t.literals[0] = strings.TrimLeftFunc(t.literals[0], unicode.IsSpace)
+	t.literals[len(t.holes)] = strings.TrimRightFunc(t.literals[len(t.holes)], unicode.IsSpace)
+
+	// In the outline each hole is one NUL, which no URL has.
+	var outline strings.Builder
+	for _, literal := range t.literals {
+		outline.WriteString(strings.ReplaceAll(literal, "\x00", " ") + "\x00")
+	}
+	all := strings.TrimSuffix(outline.String(), "\x00")
+	rest := authority(all)
+	inScheme := strings.Count(all[:len(all)-len(rest)], "\x00")
+	ends := "/?#"
+	if rest == all {
+		ends += "&=" // a leading template may have brought a query
+	}
+	if end := strings.IndexAny(rest, ends); end >= 0 {
+		rest = rest[:end]
+	}
+	inOrigin := inScheme + strings.Count(rest, "\x00")
+	inUser := inScheme + strings.Count(rest[:strings.LastIndexByte(rest, '@')+1], "\x00")
+
+	leading := true
+	for i := range t.holes {
+		h := &t.holes[i]
+		leading = leading && t.literals[i] == ""
+		isUser := i >= inScheme && i < inUser && !leading
+		hostFromData = hostFromData || i < inOrigin && h.data && (!isUser || h.raw)
+		switch {
+		case leading && i == 0:
+			h.escape = plain
+		case isUser:
+			h.escape = func(_ []byte, v value.Value) (string, error) { return percentEncode(v.Text()), nil }
+		default:
+			h.escape = urlEscaper(i < inOrigin, leading)
+		}
+	}
+	t.finish = t.checkSegments
+	return hostFromData
+}
+
+// urlEscaper looks at what is already written, since a leading template may
+// end in the host, the path or the query.
+func urlEscaper(inOrigin, leading bool) escaper {
+	return func(written []byte, v value.Value) (string, error) {
+		before, text := authority(string(written)), v.Text()
+		switch {
+		case strings.ContainsAny(before, "?#"):
+			return percentEncode(text), nil
+		case leading && strings.HasPrefix(text, "/") && !strings.HasSuffix(before, "/"):
+			// {{base}}{{path}}
+			if path, _, _ := strings.Cut(text, "?"); dotSegment.MatchString(path) {
+				return "", errClimbs
+			}
+			return text, nil
+		case strings.Contains(before, "/") && (inOrigin || bytes.Contains(written, []byte("://"))):
+			return url.PathEscape(text), nil
+		case !inOrigin:
+			return "", errors.New("the URL before this value has no scheme and host")
+		case !hostText.MatchString(text):
+			return "", errors.New("the value is in the URL's host, so it may only hold a name or a port; if it is a path, put a / before it or use raw()")
+		}
+		return text, nil
+	}
+}
+
+// checkSegments refuses dots that values make, alone or with their neighbours.
+// Escaping them would not do, as servers decode %2E before they resolve a path.
+func (t *text) checkSegments(joined []byte, starts []int) (value.Value, error) {
+	path := joined
+	if end := bytes.IndexAny(path, "?#"); end >= 0 {
+		path = path[:end]
+	}
+	for i, start := range starts {
+		if t.holes[i].raw || start == 0 || start > len(path) {
+			continue
+		}
+		segment := path[bytes.LastIndexByte(path[:start], '/')+1:]
+		if end := slices.Index(segment, '/'); end >= 0 {
+			segment = segment[:end]
+		}
+		if len(segment) <= len("%2e%2e") && dotSegment.Match(segment) {
+			return value.Value{}, t.holes[i].blame(errClimbs)
+		}
+	}
+	return value.String(string(joined)), nil
+}
