@@ -113,6 +113,7 @@ func (v *verdicts) ask(run *running, node string, config value.Value) *verdict {
 	known := &verdict{asked: time.Now(), ready: make(chan struct{})}
 	v.known[key] = known
 	run.users.Add(1)
+	run.called.Store(true)
 	go func() {
 		defer run.users.Done()
 		defer close(known.ready)

@@ -116,7 +116,7 @@ var fieldTypes = map[pluginapi.FieldType]nodespec.Type{
 // These match a name in snake case.
 var (
 	wordStart  = regexp.MustCompile(`([a-z0-9])([A-Z])|[-. ]`)
-	urlName    = regexp.MustCompile(`(url|(^|_)uri)$`)
+	urlName    = regexp.MustCompile(`(^|_|base|api)ur[li]$`)
 	secretName = regexp.MustCompile(`(token|password|secret|(^|_|api)key)($|_)`)
 )
 
@@ -135,7 +135,7 @@ func fieldOf(source pluginapi.FieldSpec) nodespec.Field {
 		field.Escape = nodespec.EscapeURL
 	case typedIn && secretName.MatchString(name):
 		field.Secret = true
-	case typedIn || field.Type == nodespec.JSON:
+	case field.Type == nodespec.JSON:
 		field.Escape = nodespec.EscapeJSON
 	}
 	return field
