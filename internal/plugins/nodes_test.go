@@ -56,9 +56,11 @@ func TestValuesPassThroughAPluginExactly(t *testing.T) {
 }
 
 func TestLargeValuesPass(t *testing.T) {
-	r := withProbe(t)
-	same(t, len(r.run(do, `{"do":"repeat","text":"0123456789","times":10485760}`, `{}`).Output.Text()), 100<<20)
-	same(t, r.run(do, `{"do":"types"}`, `{"text":"`+strings.Repeat("x", 5<<20)+`"}`).Output, `{"text":"string"}`)
+	r := newRig(t).probe("probe").original().open()
+	same(t, len(r.run("action:plugin/original/large", `{}`, `{}`).Output.JSON()), 100<<20+len(`""`))
+	// The probe is slow under the race detector. This is past gRPC's default limit.
+	input := `{"text":"` + strings.Repeat("x", 5<<20) + `"}`
+	same(t, r.run(do, `{"do":"echo"}`, input).Output, input)
 }
 
 func TestMatchesChooseThePins(t *testing.T) {

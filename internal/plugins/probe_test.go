@@ -120,8 +120,6 @@ func (probe) Execute(ctx context.Context, config json.RawMessage, input map[stri
 	case "surroundings":
 		dir, err := os.Getwd()
 		return map[string]any{"env": os.Environ(), "args": os.Args[1:], "dir": dir}, err
-	case "repeat":
-		return strings.Repeat(o.Text, o.Times), nil
 	case "unencodable":
 		return func() {}, nil
 	case "fail":
@@ -148,7 +146,7 @@ func (probe) Execute(ctx context.Context, config json.RawMessage, input map[stri
 	case "spawn":
 		return spawn()
 	}
-	return map[string]int{"pid": os.Getpid()}, nil
+	return map[string]int{"pid": os.Getpid(), "keeper": os.Getppid()}, nil
 }
 
 // spawn starts a child, and a grandchild whose parent is gone. Where the host
@@ -176,11 +174,14 @@ func (probe) ExecuteTool(_ context.Context, config, args json.RawMessage, input 
 
 // probeRuntime answers each snapshot with Times events for each subscription,
 // addressed to Text if that is set.
-type probeRuntime struct{ events chan *pluginapi.TriggerEvent }
+type probeRuntime struct {
+	events chan *pluginapi.TriggerEvent
+	sent   *int
+}
 
 func openProbeRuntime(context.Context) (pluginapi.TriggerRuntime, error) {
 	fmt.Println("runtime opened")
-	return probeRuntime{make(chan *pluginapi.TriggerEvent, 1000)}, nil
+	return probeRuntime{make(chan *pluginapi.TriggerEvent, 1000), new(0)}, nil
 }
 
 func (r probeRuntime) SendSnapshot(_ context.Context, snapshot pluginapi.TriggerSubscriptionSnapshot) error {
@@ -209,8 +210,9 @@ func (r probeRuntime) emit(sub pluginapi.TriggerSubscription) {
 
 func (r probeRuntime) Recv(ctx context.Context) (*pluginapi.TriggerEvent, error) {
 	if len(r.events) == 0 {
-		fmt.Println("all sent")
+		fmt.Println("events sent:", *r.sent)
 	}
+	*r.sent++
 	select {
 	case event, open := <-r.events:
 		if !open {

@@ -121,10 +121,11 @@ func TestHungPluginIsEndedOnceItsOtherCallsHaveFinished(t *testing.T) {
 	pids := pidsIn(r.run(do, `{"do":"spawn"}`, `{}`).Output)
 	bystander := r.begin(t.Context(), do, `{"do":"hold","text":"go"}`)
 	r.awaitLog("holding go", 1)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-	defer cancel()
-	_, err := r.try(ctx, do, `{"do":"hold","text":"never"}`)
-	same(t, errors.Is(err, context.DeadlineExceeded), true)
+	ctx, cancel := context.WithCancel(t.Context())
+	hung := r.begin(ctx, do, `{"do":"hold","text":"never"}`)
+	r.awaitLog("holding never", 1)
+	cancel()
+	same(t, errors.Is(next(t, hung).err, context.Canceled), true)
 
 	eventually(t, "a new process", func() bool { return r.pid() != pids[0] })
 	r.write("probe/go", "")
@@ -214,6 +215,15 @@ func TestNodeOutlastsTheRemovalOfItsPlugin(t *testing.T) {
 	r.probe("probe").Reload(t.Context())
 	_, err = node.Run(t.Context(), newCall(`{}`, `{}`))
 	must(t, err)
+}
+
+func TestPluginEndsWithItsKeeperAndComesBack(t *testing.T) {
+	r := withProbe(t)
+	first := r.run(do, `{}`, `{}`).Output
+	must(t, syscall.Kill(number(first.Get("keeper")), syscall.SIGKILL))
+	awaitGone(t, number(first.Get("pid")))
+	r.awaitLog("plugin ready", 2)
+	r.pid()
 }
 
 func TestCloseLeavesNoProcess(t *testing.T) {

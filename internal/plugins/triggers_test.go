@@ -103,7 +103,7 @@ func TestNoEventIsLostWhileFiringFails(t *testing.T) {
 				return nil
 			})
 			r.awaitLog("the queue is full", 2)
-			r.awaitLog("all sent", 1)
+			r.awaitLog("events sent: 200", 1)
 			r.pid() // an answer travels behind what was sent before it
 			disturb(r)
 			room.Store(true)

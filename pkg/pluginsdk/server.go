@@ -49,7 +49,7 @@ func (s *server) service() *grpc.ServiceDesc {
 func unary(name string, handle handler) grpc.MethodDesc {
 	return grpc.MethodDesc{
 		MethodName: name,
-		Handler: func(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC sets the order
+		Handler: func(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
 			var request, response pluginwire.Message
 			if err := decode(&request); err != nil {
 				return nil, err

@@ -57,7 +57,7 @@ func keep(argv []string) string {
 			return "signal: " + status.Signal().String()
 		case pid == program.Pid:
 			return fmt.Sprint("exit status ", status.ExitStatus())
-		case err != nil && err != syscall.EINTR: //nolint:errorlint // a bare errno
+		case err != nil && err != syscall.EINTR:
 			return err.Error()
 		}
 	}
