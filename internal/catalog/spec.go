@@ -109,10 +109,17 @@ type Node struct {
 	// Loose nodes get their config as it was written, with every string in it
 	// rendered: keys without a field pass, and no default is filled in.
 	Loose bool
+	// Missing marks the stand-in for a type that cannot be used now.
+	Missing bool
+	// TakesOnePin marks a node whose declared outputs exclude each other.
+	TakesOnePin bool
 	// Returns marks a node that sets the run's result, which a loop's body may not hold.
 	Returns bool
-	// NeedsServer says whether the config waits for someone to call in.
-	NeedsServer func(config value.Value) bool
+	// Awaits says, from the config as written, whether the node waits for a
+	// callback or an approval. Only then does it have a link.
+	Awaits func(config value.Value) WaitReason
+	// Callable marks the trigger through which people and other pipelines start a run.
+	Callable bool
 	// Examples appear in the reference, and run as tests.
 	Examples []Example
 }

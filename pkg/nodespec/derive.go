@@ -26,7 +26,7 @@ type Typed interface {
 //	escape       an Escape
 //	lookup       a Lookup
 //	showIf       "field=value" or "field=one|other"
-//	is           any of required, advanced, secret, literal
+//	is           any of required, advanced, secret, literal, nodeKeys
 func Fields[C any]() []Field { return fieldsOf(reflect.TypeFor[C]()) }
 
 func fieldsOf(config reflect.Type) []Field {
@@ -58,7 +58,9 @@ func derive(source reflect.StructField) (Field, error) {
 		f.Type, f.Options = Select, append(f.Options, Option{value, cmp.Or(label, value)})
 	}
 	f.Type = cmp.Or(Type(tag("type")), f.Type)
-	flags := map[string]*bool{"required": &f.Required, "advanced": &f.Advanced, "secret": &f.Secret, "literal": &f.Literal}
+	flags := map[string]*bool{
+		"required": &f.Required, "advanced": &f.Advanced, "secret": &f.Secret, "literal": &f.Literal, "nodeKeys": &f.NodeKeys,
+	}
 	for flag := range strings.FieldsFuncSeq(tag("is"), isComma) {
 		if flags[flag] == nil {
 			return f, fmt.Errorf("unknown flag %q", flag)

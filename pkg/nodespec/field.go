@@ -65,6 +65,8 @@ type Field struct {
 	Secret bool `json:"secret,omitempty"`
 	// Literal fields take no templates.
 	Literal bool `json:"literal,omitempty"`
+	// NodeKeys marks an object whose names are node ids, which follow a rename.
+	NodeKeys bool `json:"node_keys,omitempty"`
 	// Deferred expressions are evaluated by the node, such as once per item.
 	Deferred bool       `json:"-"`
 	Escape   Escape     `json:"escape,omitempty"`

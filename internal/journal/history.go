@@ -1,0 +1,132 @@
+package journal
+
+import (
+	"github.com/emerald-flow/emerald/internal/catalog"
+	"github.com/emerald-flow/emerald/internal/secrets"
+	"github.com/emerald-flow/emerald/internal/value"
+)
+
+// History is all that happened in a run, unmasked.
+type History struct {
+	Header  Header
+	Secrets []string
+	Result  value.Value
+	// Steps is in the order of their ids, which count from 1.
+	Steps []*Record
+}
+
+// Record is a step with what only a reader needs.
+type Record struct {
+	Step
+	// Loop is the step in whose pass this one ran, and Item that pass's item.
+	Loop *Record
+	Item value.Value
+	// Failures holds the errors of earlier attempts.
+	Failures, Logs []Line
+	// FailedPass is the index of the pass that failed a loop.
+	FailedPass *int
+
+	items []value.Value
+}
+
+// Line is a message and its time.
+type Line struct {
+	At   Time
+	Text string
+}
+
+// ReadHistory folds a run's sealed chunks.
+func ReadHistory(key *secrets.Key, run RunID, chunks [][]byte) (*History, error) {
+	h := &History{}
+	return h, Read(key, run, chunks, h.apply)
+}
+
+// Step finds a step by its id.
+func (h *History) Step(id int) *Record {
+	if id < 1 || id > len(h.Steps) {
+		return nil
+	}
+	return h.Steps[id-1]
+}
+
+// Key returns the step's key.
+func (r *Record) Key() string {
+	prefix := ""
+	if r.Loop != nil {
+		prefix = PassPrefix(r.Loop.Key(), r.Pass)
+	}
+	if r.Name != "" {
+		return StepKey(StepKey(prefix, r.Node)+"/", r.Name)
+	}
+	return StepKey(prefix, r.Node)
+}
+
+func (h *History) apply(e *Event) error {
+	switch {
+	case e.Kind == Began:
+		return value.Decode(e.Value, &h.Header)
+	case e.Kind == Concealed:
+		h.Secrets = append(h.Secrets, e.Text)
+	case e.Kind == Returned:
+		h.Result = e.Value
+	case e.Step == len(h.Steps)+1:
+		record, ok := h.open(e)
+		if !ok {
+			return errDamaged
+		}
+		h.Steps = append(h.Steps, record)
+		record.apply(e)
+	case h.Step(e.Step) != nil:
+		h.Step(e.Step).apply(e)
+	case e.Step != 0:
+		return errDamaged
+	}
+	return nil
+}
+
+func (h *History) open(e *Event) (*Record, bool) {
+	record, parent := &Record{}, h.Step(e.Parent)
+	switch {
+	case e.Parent == 0:
+	case parent == nil:
+		return nil, false
+	case e.Name != "":
+		record.Loop, record.Item = parent.Loop, parent.Item
+	case e.Pass < 0 || e.Pass >= len(parent.items):
+		return nil, false
+	default:
+		record.Loop, record.Item = parent, parent.items[e.Pass]
+	}
+	outputs := make([]value.Value, len(e.From))
+	for i, id := range e.From {
+		switch from := h.Step(id); from {
+		case nil:
+			return nil, false
+		case parent:
+			outputs[i] = PassInput(record.Item, e.Pass)
+		default:
+			outputs[i] = from.Output
+		}
+	}
+	if len(outputs) > 0 {
+		record.Input = value.Merge(outputs...)
+	}
+	return record, true
+}
+
+func (r *Record) apply(e *Event) {
+	if e.Attempt > r.Attempt {
+		r.items, r.FailedPass = nil, nil
+	}
+	r.Apply(e)
+	switch {
+	case e.Kind == Looping:
+		r.items = append(r.items, e.Value.List()...)
+	case e.Kind == PassEnded && e.Status == Failed && r.FailedPass == nil:
+		r.FailedPass = new(e.Pass)
+	case e.Kind == Suspended && e.Reason == catalog.ForRetry:
+		r.Failures = append(r.Failures, Line{e.At, e.Text})
+	case e.Kind == Logged:
+		r.Logs = append(r.Logs, Line{e.At, e.Text})
+	}
+}
