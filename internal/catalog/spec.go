@@ -124,18 +124,6 @@ type Node struct {
 	Examples []Example
 }
 
-// Tooling is the behaviour of a tool node.
-type Tooling struct {
-	Define func(ctx context.Context, call *Call, label string) (ToolDefinition, error)
-	Call   func(ctx context.Context, call *Call, args value.Value) (value.Value, error)
-}
-
-// ToolDefinition is what a model is told about a tool.
-type ToolDefinition struct {
-	Name, Description string
-	Parameters        value.Value // a JSON Schema
-}
-
 // Example is a config, an input and what the node makes of them, each as JSON.
 type Example struct {
 	Title, Config, Input, Output string

@@ -60,11 +60,11 @@ func TestRequestKitSendsAndLooksUp(t *testing.T) {
 	tool, call := r.node("tool:plugin/sample-request-kit/lookup_tool").Tool, newCall(`{"baseUrl":"`+url+`/api","bearerToken":"t"}`, `{}`)
 	definition, err := tool.Define(t.Context(), call, "the shop")
 	must(t, err)
-	same(t, []any{definition.Name, definition.Description}, "[look_up Reads a resource from the shop.]")
-	result, err := tool.Call(t.Context(), call, value.MustParse(`{"path":"/orders/a b?c"}`))
+	same(t, []any{definition[0].Name, definition[0].Description}, "[look_up Reads a resource from the shop.]")
+	result, err := tool.Call(t.Context(), call, "look_up", value.MustParse(`{"path":"/orders/a b?c"}`))
 	must(t, err)
 	same(t, result.Get("body").At(1).Text(), "GET /api/orders/a%20b%3Fc Bearer t")
-	_, err = tool.Call(t.Context(), call, value.MustParse(`{"path":"../admin"}`))
+	_, err = tool.Call(t.Context(), call, "look_up", value.MustParse(`{"path":"../admin"}`))
 	holds(t, err, `must not hold ".."`)
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,6 +31,27 @@ type Options struct {
 	// OnChange is called, never twice at once, when the node types or their
 	// specs have changed after Open. It may read the Host.
 	OnChange func()
+
+	// WorkingDir is what relative paths start from. HomeDir, unless empty, holds
+	// the user's own .agents folder.
+	WorkingDir, HomeDir string
+	// SkillsDir holds the workspace's skills.
+	SkillsDir string
+	// HTTP reaches remote MCP servers.
+	HTTP  *http.Client
+	Agent AgentSettings
+}
+
+// AgentSettings say where Agent Plugins packages are, and what of them is used.
+type AgentSettings struct {
+	// Paths are the folders of single packages.
+	Paths []string `yaml:"paths"`
+	// AutoDiscover adds the packages in the plugins folder and in ~/.agents/plugins.
+	AutoDiscover  bool `yaml:"auto_discover"`
+	SkillsEnabled bool `yaml:"skills_enabled"`
+	MCPEnabled    bool `yaml:"mcp_enabled"`
+	// DataRoot holds a folder for each package to keep its data in.
+	DataRoot string `yaml:"data_root"`
 }
 
 // timing holds the host's waits, which tests shorten.

@@ -74,12 +74,13 @@ func (p *plugin) newNode(id string, spec catalog.Spec) *catalog.Node {
 
 func (p *plugin) tooling(id string) *catalog.Tooling {
 	return &catalog.Tooling{
-		Define: func(ctx context.Context, call *catalog.Call, label string) (catalog.ToolDefinition, error) {
-			return invoke(ctx, p, func(ctx context.Context, run *running) (catalog.ToolDefinition, error) {
-				return run.DefineTool(ctx, id, call.Identity().Node, label, call.Config.Value())
+		Define: func(ctx context.Context, call *catalog.Call, label string) ([]catalog.ToolDefinition, error) {
+			return invoke(ctx, p, func(ctx context.Context, run *running) ([]catalog.ToolDefinition, error) {
+				tool, err := run.DefineTool(ctx, id, call.Identity().Node, label, call.Config.Value())
+				return []catalog.ToolDefinition{tool}, err
 			})
 		},
-		Call: func(ctx context.Context, call *catalog.Call, args value.Value) (value.Value, error) {
+		Call: func(ctx context.Context, call *catalog.Call, _ string, args value.Value) (value.Value, error) {
 			return invoke(ctx, p, func(ctx context.Context, run *running) (value.Value, error) {
 				return run.CallTool(ctx, id, call.Config.Value(), args, call.Input)
 			})

@@ -299,8 +299,8 @@ func TestBinaryOfTheOriginalSDKWorks(t *testing.T) {
 	tool, call := r.node("tool:plugin/original/tool").Tool, newCall(`{"type":"object"}`, `{"i":1}`)
 	definition, err := tool.Define(t.Context(), call, "L")
 	must(t, err)
-	same(t, definition, `{tool {"node_id":"step-1","label":"L"} {"type":"object"}}`)
-	result, err := tool.Call(t.Context(), call, value.MustParse(`{"a":1}`))
+	same(t, definition, `[{tool {"node_id":"step-1","label":"L"} {"type":"object"} false}]`)
+	result, err := tool.Call(t.Context(), call, "tool", value.MustParse(`{"a":1}`))
 	must(t, err)
 	same(t, result, `["tool",{"type":"object"},{"a":1},{"i":1}]`)
 
