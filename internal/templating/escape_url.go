@@ -13,8 +13,9 @@ import (
 )
 
 var (
-	hostText   = regexp.MustCompile(`^[\pL\pM\d_.:\[\]-]*$`)
-	dotSegment = regexp.MustCompile(`(?i)(^|/)(\.|%2e){1,2}(/|$)`)
+	hostText     = regexp.MustCompile(`^[\pL\pM\d_.:\[\]-]*$`)
+	finishedHost = regexp.MustCompile(`(\.\pL+|\.\d+|:\d+|\]|localhost)$`)
+	dotSegment   = regexp.MustCompile(`(?i)(^|/)(\.|%2e){1,2}(/|$)`)
 
 	errClimbs = errors.New(`a value cannot make "." or ".." a part of the path`)
 )
@@ -55,20 +56,29 @@ func (t *text) escapeURL() (hostFromData bool) {
 	inOrigin := inScheme + strings.Count(rest, "\x00")
 	inUser := inScheme + strings.Count(rest[:strings.LastIndexByte(rest, '@')+1], "\x00")
 
+	// Holes that follow a finished host are its path, though no slash says so.
+	afterHost := inOrigin
+	if host := strings.TrimRight(rest, "\x00"); finishedHost.MatchString(host) {
+		afterHost -= len(rest) - len(host)
+	}
+
 	leading := true
 	for i := range t.holes {
 		h := &t.holes[i]
 		leading = leading && t.literals[i] == ""
-		isUser := i >= inScheme && i < inUser && !leading
-		hostFromData = hostFromData || i < inOrigin && h.data && (!isUser || h.raw)
+		choosesHost := i < inOrigin
 		switch {
-		case leading && i == 0:
+		case h.raw || leading && i == 0:
 			h.escape = plain
-		case isUser:
-			h.escape = func(_ []byte, v value.Value) (string, error) { return percentEncode(v.Text()), nil }
+		case i >= inScheme && i < inUser:
+			h.escape, choosesHost = func(_ []byte, v value.Value) (string, error) { return percentEncode(v.Text()), nil }, false
+		case choosesHost && (leading || i >= afterHost):
+			choosesHost = !h.data
+			h.escape = urlEscaper(choosesHost, true)
 		default:
-			h.escape = urlEscaper(i < inOrigin, leading)
+			h.escape = urlEscaper(choosesHost, false)
 		}
+		hostFromData = hostFromData || choosesHost && h.data
 	}
 	t.finish = t.checkSegments
 	return hostFromData
@@ -76,24 +86,25 @@ func (t *text) escapeURL() (hostFromData bool) {
 
 // urlEscaper looks at what is already written, since a leading template may
 // end in the host, the path or the query.
-func urlEscaper(inOrigin, leading bool) escaper {
+func urlEscaper(mayBeHost, mayBePath bool) escaper {
 	return func(written []byte, v value.Value) (string, error) {
 		before, text := authority(string(written)), v.Text()
 		switch {
 		case strings.ContainsAny(before, "?#"):
 			return percentEncode(text), nil
-		case leading && strings.HasPrefix(text, "/") && !strings.HasSuffix(before, "/"):
-			// {{base}}{{path}}
+		case !mayBeHost && (before == "" || len(before) == len(written) && strings.HasSuffix(before, ":/")):
+			return "", errors.New("the URL has no host before this value")
+		case mayBePath && strings.HasPrefix(text, "/") && !strings.HasSuffix(before, "/"):
 			if path, _, _ := strings.Cut(text, "?"); dotSegment.MatchString(path) {
 				return "", errClimbs
 			}
 			return text, nil
-		case strings.Contains(before, "/") && (inOrigin || bytes.Contains(written, []byte("://"))):
+		case strings.Contains(before, "/") || text == "":
 			return url.PathEscape(text), nil
-		case !inOrigin:
-			return "", errors.New("the URL before this value has no scheme and host")
+		case !mayBeHost:
+			return "", errors.New("the value comes right after the URL's host, so it must start with /")
 		case !hostText.MatchString(text):
-			return "", errors.New("the value is in the URL's host, so it may only hold a name or a port; if it is a path, put a / before it or use raw()")
+			return "", errors.New("the value is in the URL's host, so it may only hold a name or a port")
 		}
 		return text, nil
 	}
