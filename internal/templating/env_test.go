@@ -33,7 +33,9 @@ func (e *fakeEnv) Output(node string) value.Value {
 	return value.Object(value.Member{Name: "from", Value: value.String(node)})
 }
 
-func (e *fakeEnv) CallbackURL(node string) (string, error) { return "https://flow.example.com/cb/" + node, nil }
+func (e *fakeEnv) CallbackURL(node string) (string, error) {
+	return "https://flow.example.com/cb/" + node, nil
+}
 
 func (e *fakeEnv) Secret(name string) (string, bool) {
 	text, ok := secrets[name]

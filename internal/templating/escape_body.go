@@ -55,10 +55,10 @@ func (t *text) asJSON() jsonLayout {
 	for n, literal := range t.literals {
 		outline.WriteString(literal)
 		for i := 0; i < len(literal); i++ {
-			switch {
-			case literal[i] == '\\':
+			switch literal[i] {
+			case '\\':
 				i++
-			case literal[i] == '"':
+			case '"':
 				layout.keyed = layout.keyed || stringHasHole && strings.HasPrefix(strings.TrimSpace(literal[i+1:]), ":")
 				inString, stringHasHole = !inString, false
 			}

@@ -144,16 +144,17 @@ func MissingKey(owner string, v value.Value, key string) error {
 
 // member looks a computed key up in a datum. Owner is only called for an error.
 func (m *machine) member(of, key any, lenient bool, owner func() string) any {
-	s := step{}
-	if name, ok := asString(key); ok {
+	var s step
+	switch name, named := asString(key); {
+	case named:
 		s.name = name
 		m.work(len(name) / bytesPerStep)
-	} else if isNumber(key) {
+	case isNumber(key):
 		s.index, s.indexed = m.integer(key), true
-	} else if key != nil || !lenient {
-		m.refuse("a string or a whole number", key)
-	} else {
+	case key == nil && lenient:
 		return nil
+	default:
+		m.refuse("a string or a whole number", key)
 	}
 	if items, ok := of.([]any); ok && s.indexed {
 		if at, ok := position(s.index, len(items)); ok {
