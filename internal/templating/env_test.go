@@ -98,3 +98,12 @@ func checkTexts(t *testing.T, opts Options, cases [][2]string) {
 		expect(t, c[0], outcome(sample())(Compile(value.String(c[0]), opts)), c[1])
 	}
 }
+
+// isSound reports whether an outcome is valid JSON, or a failure that is not a Go panic.
+func isSound(got string) bool {
+	if strings.HasPrefix(got, "error: ") || strings.HasPrefix(got, "invalid: ") {
+		return !strings.Contains(got, "runtime error") && !strings.Contains(got, "interface conversion")
+	}
+	_, err := value.Parse([]byte(got))
+	return err == nil
+}

@@ -57,8 +57,8 @@ func (p *page) render(m *machine) (value.Value, error) {
 		}
 		if values[i] = (shown{v}); h.raw {
 			values[i] = template.HTML(v.Text())
-		} else if h.secret {
-			m.conceal(htmlText(v))
+		} else if h.secret && v.Text() != "" {
+			m.env.Conceal(htmlText(v))
 		}
 	}
 	var out strings.Builder

@@ -311,3 +311,30 @@ func TestEveryFunctionOfExprExistsAndIsInTheManual(t *testing.T) {
 		}
 	}
 }
+
+func TestAnyArgumentsGiveAValueOrAPlainError(t *testing.T) {
+	odd := []string{`nil`, `ok`, `0`, `-1`, `max`, `min`, `huge`, `price`, `1e308`, `""`, `word`, `half[0]`, `"%"`, `[]`, `values`, `[[1, 2]]`, `user`, `now()`, `duration("1h")`}
+	var forms []string
+	for name := range operators {
+		forms = append(forms, "A "+name+" B")
+	}
+	for _, f := range Functions() {
+		forms = append(forms, f.Name+"(A)", f.Name+"(A, B)", f.Name+"(A, B, C)")
+	}
+	for _, f := range dateMethods {
+		forms = append(forms, "(A)"+f.Name+"()", "(A)"+f.Name+"(B)", "(A)"+f.Name+"(B, C, C)")
+	}
+	forms = append(forms, "(A)[B]", "(A)[B:C]", "{(A): B}", "-(A)")
+	slices.Sort(forms)
+	env := sample()
+	seeded(t, func(rt *rapid.T) {
+		pick := rapid.SampledFrom(odd)
+		fill := strings.NewReplacer("(A", "("+pick.Draw(rt, "first"), "A ", pick.Draw(rt, "left")+" ",
+			"B)", pick.Draw(rt, "last")+")", " B", " "+pick.Draw(rt, "second"), "[B", "["+pick.Draw(rt, "key"), "C", pick.Draw(rt, "third"))
+		for _, form := range forms {
+			if source := fill.Replace(form); !isSound(outcome(env)(CompileExpression(source))) {
+				rt.Fatalf("%s: %s", source, outcome(env)(CompileExpression(source)))
+			}
+		}
+	})
+}

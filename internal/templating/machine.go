@@ -314,10 +314,11 @@ func (m *machine) object(x any) value.Value {
 func (m *machine) conceal(x any) {
 	switch x := x.(type) {
 	case string:
-		if x != "" {
+		if m.build(1, bytesPerItem+len(x)); x != "" {
 			m.env.Conceal(x)
 		}
 	case []any:
+		m.build(len(x), bytesPerItem)
 		for _, item := range x {
 			m.conceal(item)
 		}

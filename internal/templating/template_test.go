@@ -128,11 +128,7 @@ func FuzzCompileAndRender(f *testing.F) {
 			outcome(sample())(Compile(value.String(written), opts)),
 			outcome(sample())(CompileExpression(value.String(written).Text())),
 		} {
-			failed := strings.HasPrefix(got, "error: ") || strings.HasPrefix(got, "invalid: ")
-			if _, err := value.Parse([]byte(got)); !failed && err != nil {
-				t.Fatalf("rendered %s: %v", got, err)
-			}
-			if failed && (strings.Contains(got, "runtime error") || strings.Contains(got, "interface conversion")) {
+			if !isSound(got) {
 				t.Fatal(got)
 			}
 		}
