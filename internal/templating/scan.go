@@ -26,13 +26,10 @@ func (f *found) angled() bool { return f.written[0] == '<' }
 // nil, perhaps with a warning that one seems to be meant.
 func templateAt(text string, afterWord bool) (template *found, warning string) {
 	switch {
+	case strings.HasPrefix(text, "{{{") && bracedAt(text[1:]).err == nil:
+		return nil, "" // as in {{{x}}: 1}, where the first brace is text
 	case strings.HasPrefix(text, "{{"):
-		template = bracedAt(text)
-		// In {{{x}}: 1} the first brace is text.
-		if template.err != nil && strings.HasPrefix(text, "{{{") && bracedAt(text[1:]).err == nil {
-			return nil, ""
-		}
-		return template, ""
+		return bracedAt(text), ""
 	case strings.HasPrefix(text, "<<"):
 		return angledAt(text, afterWord)
 	}
