@@ -43,12 +43,12 @@ func TestDiscoverySearchesFoldersButNotPlugins(t *testing.T) {
 		write("team/deep/b/plugin.json", manifest("nested")).write(".old/plugin.json", manifest("hidden")).
 		write("data/notes.txt", "").write("marketplace.json", "{}").link("link", elsewhere).link("team/loop", r.dir)
 	var ids []string
-	for _, f := range discover(r.dir) {
+	for _, f := range discover(Options{Dir: r.dir}) {
 		must(t, f.err)
 		ids = append(ids, f.ID)
 	}
 	same(t, ids, "[first linked nested]")
-	same(t, len(discover(filepath.Join(r.dir, "absent"))), 0)
+	same(t, len(discover(Options{Dir: filepath.Join(r.dir, "absent")})), 0)
 }
 
 func TestManifestReadsTheSameHoweverItWasSaved(t *testing.T) {
@@ -88,7 +88,7 @@ func TestEachFaultHasItsOwnMessageAndHarmsNoOtherPlugin(t *testing.T) {
 		"syntax":      "plugin.json, line 3: not valid JSON",
 		"incomplete":  "plugin.json has no \"id\"\nplugin.json has no \"executable\"",
 		"types":       "args must be a list, not a string\nplugin.json: env.PORT must be a string",
-		"agent":       "an Agent Plugins package",
+		"agent":       `"name" is missing`,
 		"cortex":      "a CortexPrism plugin",
 		"unbuilt":     "./bin/unbuilt does not exist; build it",
 		"misplaced":   "the program is at ./bin/misplaced",
@@ -111,7 +111,7 @@ func TestEachFaultHasItsOwnMessageAndHarmsNoOtherPlugin(t *testing.T) {
 	}
 	holds(t, r.Status(), `already has the id "probe"`)
 	same(t, r.status("probe").Nodes, "["+do+" action:plugin/probe/branch tool:plugin/probe/tool "+watch+"]")
-	same(t, len(r.Nodes()), 4)
+	same(t, len(r.Nodes()), 5) // with tool:mcp
 	r.pid()
 
 	_, err := r.Node("action:plugin/absent/do")

@@ -37,6 +37,9 @@ func TestMain(m *testing.M) {
 	case "probe":
 		serveProbe()
 		return
+	case "mcp":
+		serveMCP()
+		return
 	case "server":
 		serveUntilKilled()
 	}
@@ -71,6 +74,8 @@ type rig struct {
 	dir     string
 	timing  timing
 	only    []string
+	home    string
+	agent   AgentSettings
 	log     logBuffer
 	changes chan struct{}
 }
@@ -80,6 +85,8 @@ func newRig(t testing.TB) *rig {
 		t.Parallel()
 	}
 	r := &rig{t: t, dir: t.TempDir(), timing: defaultTiming, changes: make(chan struct{}, 100)}
+	r.home = t.TempDir()
+	r.agent = AgentSettings{AutoDiscover: true, SkillsEnabled: true, MCPEnabled: true, DataRoot: "~/data"}
 	r.timing.load, r.timing.validation, r.timing.firstPause = patience, patience, 10*time.Millisecond
 	return r
 }
@@ -90,6 +97,7 @@ func withProbe(t testing.TB) *rig { return newRig(t).probe("probe").open() }
 func (r *rig) open() *rig {
 	r.Host = open(r.t.Context(), Options{
 		Dir: r.dir, Only: r.only, Log: slog.New(slog.NewTextHandler(&r.log, nil)),
+		WorkingDir: r.dir, HomeDir: r.home, SkillsDir: filepath.Join(r.dir, ".skills"), Agent: r.agent,
 		Mask:     strings.NewReplacer(secret, "[masked]", pemKey, "[masked]").Replace,
 		OnChange: func() { r.changes <- struct{}{} },
 	}, r.timing)
@@ -105,7 +113,7 @@ func (r *rig) open() *rig {
 
 func (r *rig) write(path, content string) *rig {
 	r.t.Helper()
-	path = filepath.Join(r.dir, path)
+	path = Options{WorkingDir: r.dir, HomeDir: r.home}.absolute(path)
 	must(r.t, os.MkdirAll(filepath.Dir(path), 0o755))
 	must(r.t, os.WriteFile(path, []byte(content), 0o644))
 	return r
@@ -113,7 +121,7 @@ func (r *rig) write(path, content string) *rig {
 
 func (r *rig) link(path, target string) *rig {
 	r.t.Helper()
-	path = filepath.Join(r.dir, path)
+	path = Options{WorkingDir: r.dir, HomeDir: r.home}.absolute(path)
 	must(r.t, os.MkdirAll(filepath.Dir(path), 0o755))
 	must(r.t, os.Symlink(target, path))
 	return r

@@ -8,51 +8,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
-	"net/http"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/emerald-flow/emerald/internal/catalog"
+	"github.com/emerald-flow/emerald/internal/plugins/driver"
+	"github.com/emerald-flow/emerald/internal/value"
 )
-
-// Options configure a Host. Only Dir is required.
-type Options struct {
-	Dir string
-	Log *slog.Logger
-	// Mask hides every secret that the server knows.
-	Mask func(string) string
-	// Only, unless nil, lists the ids of the plugins to start and report.
-	Only []string
-	// OnChange is called, never twice at once, when the node types or their
-	// specs have changed after Open. It may read the Host.
-	OnChange func()
-
-	// WorkingDir is what relative paths start from. HomeDir, unless empty, holds
-	// the user's own .agents folder.
-	WorkingDir, HomeDir string
-	// SkillsDir holds the workspace's skills.
-	SkillsDir string
-	// HTTP reaches remote MCP servers.
-	HTTP  *http.Client
-	Agent AgentSettings
-}
-
-// AgentSettings say where Agent Plugins packages are, and what of them is used.
-type AgentSettings struct {
-	// Paths are the folders of single packages.
-	Paths []string `yaml:"paths"`
-	// AutoDiscover adds the packages in the plugins folder and in ~/.agents/plugins.
-	AutoDiscover  bool `yaml:"auto_discover"`
-	SkillsEnabled bool `yaml:"skills_enabled"`
-	MCPEnabled    bool `yaml:"mcp_enabled"`
-	// DataRoot holds a folder for each package to keep its data in.
-	DataRoot string `yaml:"data_root"`
-}
 
 // timing holds the host's waits, which tests shorten.
 type timing struct {
@@ -68,7 +33,7 @@ var defaultTiming = timing{
 	validation: 500 * time.Millisecond, firstPause: 100 * time.Millisecond,
 }
 
-// Host is the plugins of one folder. It implements catalog.Catalog.
+// Host is the installed plugins. It implements catalog.Catalog.
 type Host struct {
 	opts    Options
 	timing  timing
@@ -76,14 +41,18 @@ type Host struct {
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 	changes chan struct{}
+	attach  *catalog.Node
+	shelf   shelf
 
 	mu sync.Mutex
 	// plugins never loses an entry, so that a node which was handed out works
 	// again when its plugin comes back.
-	plugins map[string]*plugin
+	plugins map[partKey]*plugin
 	listed  []found
 	subs    subscriptions
 }
+
+type partKey struct{ plugin, server string }
 
 // Open discovers the plugins and starts them side by side. It waits a few
 // seconds at most, or until ctx ends; a slower plugin joins later. The plugins
@@ -91,16 +60,11 @@ type Host struct {
 func Open(ctx context.Context, opts Options) *Host { return open(ctx, opts, defaultTiming) }
 
 func open(ctx context.Context, opts Options, timing timing) *Host {
-	if opts.Log == nil {
-		opts.Log = slog.New(slog.DiscardHandler)
+	if opts.Only != nil {
+		timing.load = max(timing.load, timing.start)
 	}
-	if opts.Mask == nil {
-		opts.Mask = func(text string) string { return text }
-	}
-	if dir, err := filepath.Abs(opts.Dir); err == nil {
-		opts.Dir = dir
-	}
-	h := &Host{opts: opts, timing: timing, plugins: map[string]*plugin{}, changes: make(chan struct{}, 1)}
+	h := &Host{opts: opts.withDefaults(), timing: timing, plugins: map[partKey]*plugin{}, changes: make(chan struct{}, 1)}
+	h.attach = h.newAttachNode()
 	h.ctx, h.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	h.Reload(ctx)
 	select {
@@ -140,9 +104,13 @@ func (h *Host) Reload(ctx context.Context) {
 
 // rediscover returns a channel for each plugin, which closes once it has tried to start.
 func (h *Host) rediscover() []<-chan struct{} {
-	listed := slices.DeleteFunc(discover(h.opts.Dir), func(f found) bool {
-		return h.opts.Only != nil && !slices.Contains(h.opts.Only, f.ID)
-	})
+	listed := discover(h.opts)
+	h.shelf.stock(listed)
+	if h.opts.Only != nil {
+		listed = only(listed, h.opts.Only)
+	} else {
+		h.Skills() // logs their problems
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.ctx.Err() != nil {
@@ -156,16 +124,52 @@ func (h *Host) rediscover() []<-chan struct{} {
 			h.opts.Log.Error("plugin not loaded", "plugin", f.ID, "dir", f.Dir, "error", f.err.Error())
 			continue
 		}
-		if h.plugins[f.ID] == nil {
-			h.plugins[f.ID] = newPlugin(h, f.ID)
+		for _, note := range f.Notes {
+			h.opts.Log.Warn("plugin needs attention", "plugin", f.ID, "problem", note)
 		}
-		tried = append(tried, h.plugins[f.ID].load(f.Package))
-		delete(gone, f.ID)
+		for _, part := range f.Parts {
+			key := partKey{f.ID, part.Server}
+			if h.plugins[key] == nil {
+				h.plugins[key] = newPlugin(h, f.ID, part)
+			}
+			tried = append(tried, h.plugins[key].load(part, f.Version))
+			delete(gone, key)
+		}
 	}
 	for _, p := range gone {
 		p.unload()
 	}
 	return tried
+}
+
+func only(listed []found, needs []string) []found {
+	var kept []found
+	for _, f := range listed {
+		f.Parts = slices.DeleteFunc(f.Parts, func(part driver.Part) bool {
+			return !slices.Contains(needs, f.ID) && !slices.Contains(needs, partName(f.ID, part))
+		})
+		if len(f.Parts) > 0 || slices.Contains(needs, f.ID) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// partName is the plugin's id, or <plugin>.<server>.
+func partName(id string, part driver.Part) string {
+	if part.Server == "" {
+		return id
+	}
+	return id + "." + part.Server
+}
+
+// partsOf returns a package's supervised parts, under the lock.
+func (h *Host) partsOf(f found) []*plugin {
+	parts := make([]*plugin, len(f.Parts))
+	for i, part := range f.Parts {
+		parts[i] = h.plugins[partKey{f.ID, part.Server}]
+	}
+	return parts
 }
 
 // Close stops every plugin and waits for that. Calls in flight fail.
@@ -188,6 +192,14 @@ func IDOf(nodeType string) (pluginID string, ok bool) {
 	return pluginID, ok
 }
 
+// Needs returns what must run for a node to work, as an entry of Options.Only.
+func Needs(nodeType string, config value.Value) (name string, ok bool) {
+	if nodeType == attachType {
+		return config.Get("server").Text(), true
+	}
+	return IDOf(nodeType)
+}
+
 func splitType(nodeType string) (pluginID, nodeID string, ok bool) {
 	kind, rest, _ := strings.Cut(nodeType, ":plugin/")
 	pluginID, nodeID, _ = strings.Cut(rest, "/")
@@ -200,7 +212,10 @@ func splitType(nodeType string) (pluginID, nodeID string, ok bool) {
 // Node implements catalog.Catalog. The node that it returns goes on working
 // when its plugin is restarted or reloaded.
 func (h *Host) Node(nodeType string) (*catalog.Node, error) {
-	id, ok := IDOf(nodeType)
+	if nodeType == attachType {
+		return h.attach, nil
+	}
+	id, nodeID, ok := splitType(nodeType)
 	if !ok {
 		return nil, catalog.ErrUnknown
 	}
@@ -209,12 +224,34 @@ func (h *Host) Node(nodeType string) (*catalog.Node, error) {
 	var reason error
 	for _, f := range h.listed {
 		if f.ID == id && f.err == nil {
-			return h.plugins[id].node(nodeType)
+			return h.nodeOf(f, nodeType, nodeID)
 		} else if f.ID == id {
 			reason = f.err
 		}
 	}
 	return nil, unavailable(id, cmp.Or(reason, errors.New("it is not installed in "+h.opts.Dir)))
+}
+
+func (h *Host) nodeOf(f found, nodeType, nodeID string) (*catalog.Node, error) {
+	var failure error
+	for _, p := range h.partsOf(f) {
+		if p.server != "" && !strings.HasPrefix(nodeID, p.server+"_") {
+			continue
+		}
+		node, err := p.node(nodeType)
+		if err == nil {
+			return node, nil
+		}
+		failure = err
+	}
+	switch {
+	case failure != nil:
+		return nil, failure
+	case !h.opts.Agent.MCPEnabled:
+		return nil, unavailable(f.ID, errors.New("the setting mcp_enabled is off"))
+	}
+	reason := fmt.Sprintf("the plugin %s has no MCP server for the node %s", f.ID, nodeType)
+	return nil, &catalog.Unavailable{Reason: strings.Join(append([]string{reason}, f.Notes...), "; ")}
 }
 
 func unavailable(id string, reason error) error {
@@ -227,11 +264,26 @@ func (h *Host) Nodes() []*catalog.Node {
 	defer h.mu.Unlock()
 	var nodes []*catalog.Node
 	for _, f := range h.listed {
-		if f.err == nil {
-			nodes = append(nodes, h.plugins[f.ID].allNodes()...)
+		distinct, _ := distinctNodes(h.partsOf(f))
+		nodes = append(nodes, distinct...)
+	}
+	return append(nodes, h.attach)
+}
+
+// distinctNodes sets aside each node whose type an earlier server has taken, as
+// the tool b_c of the server a does with the tool c of a_b.
+func distinctNodes(parts []*plugin) (nodes []*catalog.Node, hidden []string) {
+	taken := map[string]bool{}
+	for _, p := range parts {
+		for _, node := range p.allNodes() {
+			if taken[node.Type] {
+				hidden = append(hidden, fmt.Sprintf("server %s: an earlier server has the node %s; rename one of them", p.server, node.Type))
+				continue
+			}
+			taken[node.Type], nodes = true, append(nodes, node)
 		}
 	}
-	return nodes
+	return nodes, hidden
 }
 
 // nudge leaves a signal in a channel of capacity 1, unless one is waiting.

@@ -9,6 +9,9 @@ import (
 	"github.com/emerald-flow/emerald/internal/plugins/driver"
 )
 
+// maxUnsent ends a call that every new instance turns away.
+const maxUnsent = 5
+
 // invoke makes one call, under a deadline. It waits for a plugin that is
 // restarting, and never sends the call twice.
 func invoke[T any](ctx context.Context, p *plugin, call func(context.Context, *running) (T, error)) (T, error) {
@@ -17,7 +20,7 @@ func invoke[T any](ctx context.Context, p *plugin, call func(context.Context, *r
 		ctx, cancel = context.WithTimeoutCause(ctx, p.host.timing.call, defaultTimeout(p.host.timing.call))
 		defer cancel()
 	}
-	for {
+	for unsent := 0; ; unsent++ {
 		run, err := p.await(ctx)
 		if err != nil {
 			var none T
@@ -29,8 +32,8 @@ func invoke[T any](ctx context.Context, p *plugin, call func(context.Context, *r
 		case err == nil:
 		case ctx.Err() != nil:
 			go run.releaseAbandoned(sent, errors.Is(ctx.Err(), context.DeadlineExceeded))
-			return result, fmt.Errorf("the plugin %s gave no answer: %w", p.id, ended(ctx))
-		case !sent:
+			return result, fmt.Errorf("the plugin %s gave no answer: %w", p.name, ended(ctx))
+		case !sent && unsent < maxUnsent:
 			run.users.Done()
 			nudge(run.stuck) // if it is alive, it is out of reach
 			select {
@@ -54,7 +57,7 @@ func (p *plugin) await(ctx context.Context) (*running, error) {
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return nil, fmt.Errorf("the plugin %s was still restarting: %w", p.id, ended(ctx))
+			return nil, fmt.Errorf("the plugin %s was still restarting: %w", p.name, ended(ctx))
 		}
 	}
 	return nil, ended(ctx)

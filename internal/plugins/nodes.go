@@ -11,15 +11,20 @@ import (
 	"github.com/emerald-flow/emerald/internal/value"
 )
 
-// adopt takes the nodes that a new process has described, under the lock.
+// adopt takes the nodes that an instance has described, under the lock.
 func (p *plugin) adopt(described []driver.Node) {
-	nodes, specs := make([]*catalog.Node, len(described)), make([]catalog.Spec, len(described))
-	for i, node := range described {
-		nodes[i] = p.newNode(node.ID, node.Spec)
-		specs[i] = nodes[i].Spec
+	type description struct {
+		Spec       catalog.Spec
+		Repeatable bool
 	}
+	nodes, specs := make([]*catalog.Node, len(described)), make([]description, len(described))
+	for i, node := range described {
+		nodes[i] = p.newNode(node)
+		specs[i] = description{nodes[i].Spec, node.Repeatable}
+	}
+	p.nodes = nodes
 	if text, err := value.Of(specs); err != nil || text.JSON() != p.specs {
-		p.nodes, p.specs = nodes, text.JSON()
+		p.specs = text.JSON()
 		nudge(p.host.changes)
 	}
 }
@@ -34,7 +39,7 @@ func (p *plugin) node(nodeType string) (*catalog.Node, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.specs == "" {
-		return nil, unavailable(p.id, p.problem)
+		return nil, unavailable(p.name, p.problem)
 	}
 	var types []string
 	for _, node := range p.nodes {
@@ -43,13 +48,20 @@ func (p *plugin) node(nodeType string) (*catalog.Node, error) {
 		}
 		types = append(types, node.Type)
 	}
-	return nil, &catalog.Unavailable{Reason: fmt.Sprintf("the plugin %s has no node %s; it has %v", p.id, nodeType, types)}
+	return nil, &catalog.Unavailable{Reason: fmt.Sprintf("the plugin %s has no node %s; it has %v", p.name, nodeType, types)}
 }
 
-func (p *plugin) newNode(id string, spec catalog.Spec) *catalog.Node {
-	spec.Type, spec.Plugin = fmt.Sprintf("%s:plugin/%s/%s", spec.Kind, p.id, id), p.id
+func (p *plugin) newNode(described driver.Node) *catalog.Node {
+	id, spec := described.ID, described.Spec
+	spec.Type, spec.Plugin = typeOf(p.id, described), p.id
 	node := &catalog.Node{Spec: spec, Loose: true, Effect: catalog.Always(catalog.Once)}
+	if described.Repeatable {
+		node.Effect = catalog.Always(catalog.Repeatable)
+	}
 	node.Validate = func(ctx context.Context, config value.Value) []catalog.Problem {
+		if described.Check != nil {
+			return described.Check(config)
+		}
 		return p.validate(ctx, id, spec.Fields, config)
 	}
 	switch spec.Kind {
@@ -76,20 +88,20 @@ func (p *plugin) tooling(id string) *catalog.Tooling {
 	return &catalog.Tooling{
 		Define: func(ctx context.Context, call *catalog.Call, label string) ([]catalog.ToolDefinition, error) {
 			return invoke(ctx, p, func(ctx context.Context, run *running) ([]catalog.ToolDefinition, error) {
-				tool, err := run.DefineTool(ctx, id, call.Identity().Node, label, call.Config.Value())
+				tool, err := run.DefineTool(ctx, id, label, call)
 				return []catalog.ToolDefinition{tool}, err
 			})
 		},
 		Call: func(ctx context.Context, call *catalog.Call, _ string, args value.Value) (value.Value, error) {
 			return invoke(ctx, p, func(ctx context.Context, run *running) (value.Value, error) {
-				return run.CallTool(ctx, id, call.Config.Value(), args, call.Input)
+				return run.CallTool(ctx, id, call, args)
 			})
 		},
 	}
 }
 
 func (p *plugin) execute(ctx context.Context, run *running, id string, pins []catalog.Pin, call *catalog.Call) (catalog.Outcome, error) {
-	output, err := run.Execute(ctx, id, call.Config.Value(), call.Input)
+	output, err := run.Execute(ctx, id, call)
 	if err != nil {
 		return catalog.Outcome{}, err
 	}

@@ -19,46 +19,86 @@ const (
 
 // Status is a plugin as the settings page shows it.
 type Status struct {
-	ID          string   `json:"id" doc:"Unique among the plugins that have not failed"`
-	Name        string   `json:"name"`
-	Version     string   `json:"version"`
-	Description string   `json:"description"`
-	Dir         string   `json:"dir"`
-	State       State    `json:"state" enum:"ready,restarting,failed"`
-	Problems    []string `json:"problems" nullable:"false"`
-	Nodes       []string `json:"nodes" nullable:"false" doc:"The types of its nodes"`
+	ID          string         `json:"id" doc:"Unique among the plugins that have not failed"`
+	Name        string         `json:"name"`
+	Version     string         `json:"version"`
+	Description string         `json:"description"`
+	Dir         string         `json:"dir"`
+	Format      Format         `json:"format" enum:"emerald,agent-plugins,cortexprism,unknown"`
+	State       State          `json:"state" enum:"ready,restarting,failed"`
+	Problems    []string       `json:"problems" nullable:"false"`
+	Nodes       []string       `json:"nodes" nullable:"false" doc:"The types of its nodes"`
+	Skills      []string       `json:"skills" nullable:"false"`
+	Servers     []ServerStatus `json:"servers" nullable:"false"`
 }
 
-// Status lists every plugin in the folder, broken ones too.
+// ServerStatus is one MCP server of a package. Its failure is not the package's.
+type ServerStatus struct {
+	Name      string `json:"name" doc:"Its name within the package"`
+	Transport string `json:"transport" enum:"stdio,streamable-http,sse"`
+	State     State  `json:"state" enum:"ready,restarting,failed"`
+	Tools     int    `json:"tools"`
+}
+
+// Status lists every plugin that was found, broken ones too.
 func (h *Host) Status() []Status {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	all := make([]Status, len(h.listed))
 	for i, f := range h.listed {
-		all[i] = Status{
-			ID: f.ID, Name: f.Name, Version: f.Version, Description: f.Description, Dir: f.Dir,
-			State: Failed, Problems: messages(f.err), Nodes: []string{},
-		}
-		if f.err == nil {
-			h.plugins[f.ID].report(&all[i])
-		}
+		all[i] = h.statusOf(f)
 	}
 	return all
 }
 
-func (p *plugin) report(status *Status) {
+func (h *Host) statusOf(f found) Status {
+	status := Status{
+		ID: f.ID, Name: f.Name, Version: f.Version, Description: f.Description, Dir: f.Dir, Format: f.format, State: Ready,
+		Problems: append(messages(f.err), f.Notes...), Nodes: []string{}, Skills: skillNames(f), Servers: []ServerStatus{},
+	}
+	if f.err != nil {
+		status.State = Failed
+	}
+	parts := h.partsOf(f)
+	for i, p := range parts {
+		state, problems := p.report()
+		if p.server == "" {
+			status.State, status.Problems = state, append(status.Problems, problems...)
+			continue
+		}
+		for _, problem := range problems {
+			status.Problems = append(status.Problems, "server "+p.server+": "+problem)
+		}
+		const nodesPerTool = 2
+		status.Servers = append(status.Servers, ServerStatus{p.server, f.Parts[i].Transport, state, len(p.allNodes()) / nodesPerTool})
+	}
+	nodes, hidden := distinctNodes(parts)
+	for _, node := range nodes {
+		status.Nodes = append(status.Nodes, node.Type)
+	}
+	status.Problems = append(status.Problems, hidden...)
+	return status
+}
+
+func skillNames(f found) []string {
+	names := make([]string, len(f.Skills))
+	for i, skill := range f.Skills {
+		names[i] = skill.Name
+	}
+	return names
+}
+
+func (p *plugin) report() (State, []string) {
 	if run := p.live(); run != nil && run.Outdated() {
 		p.note(run, "its executable has changed since it started; reload the plugins to use the new build")
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	status.State, status.Problems = p.state, append(messages(p.problem), messages(p.triggerProblem)...)
+	problems := append(messages(p.problem), messages(p.triggerProblem)...)
 	if p.current != nil {
-		status.Problems = append(status.Problems, p.current.notes...)
+		problems = append(problems, p.current.notes...)
 	}
-	for _, node := range p.nodes {
-		status.Nodes = append(status.Nodes, node.Type)
-	}
+	return p.state, problems
 }
 
 // note tells the plugin's author of something that stops nothing, once per process.

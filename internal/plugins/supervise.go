@@ -30,10 +30,11 @@ var (
 	errStuck    = errors.New("a call may have gone on past its deadline or cancellation, so the process is being replaced")
 )
 
-// plugin is one plugin id, across all its processes and versions.
+// plugin is one part of a package, across all its processes and versions.
 type plugin struct {
 	host        *Host
-	id          string
+	id, server  string
+	name        string // as partName gives it
 	log         *slog.Logger
 	resubscribe chan struct{}
 	verdicts    verdicts
@@ -60,9 +61,9 @@ type running struct {
 	notes   []string      // under the plugin's lock
 }
 
-func newPlugin(h *Host, id string) *plugin {
+func newPlugin(h *Host, id string, part driver.Part) *plugin {
 	p := &plugin{
-		host: h, id: id, log: h.opts.Log.With("plugin", id),
+		host: h, id: id, server: part.Server, name: partName(id, part), log: h.opts.Log.With("plugin", partName(id, part)),
 		resubscribe: make(chan struct{}, 1), changed: make(chan struct{}), dismiss: func() {},
 	}
 	h.workers.Go(p.relayTriggers)
@@ -70,7 +71,7 @@ func newPlugin(h *Host, id string) *plugin {
 }
 
 // load puts a new supervisor in charge. The channel closes after its first attempt.
-func (p *plugin) load(pkg driver.Package) <-chan struct{} {
+func (p *plugin) load(part driver.Part, version string) <-chan struct{} {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.dismiss()
@@ -80,7 +81,7 @@ func (p *plugin) load(pkg driver.Package) <-chan struct{} {
 		p.set(nil, Restarting, errStarting)
 	}
 	tried := make(chan struct{})
-	p.host.workers.Go(func() { p.supervise(ctx, pkg, sync.OnceFunc(func() { close(tried) })) })
+	p.host.workers.Go(func() { p.supervise(ctx, part, version, sync.OnceFunc(func() { close(tried) })) })
 	return tried
 }
 
@@ -112,22 +113,19 @@ func (p *plugin) set(next *running, state State, problem error) {
 	p.changed = make(chan struct{})
 }
 
-// supervise keeps a process of pkg running until ctx ends.
-func (p *plugin) supervise(ctx context.Context, pkg driver.Package, tried func()) {
+// supervise keeps a process of the part running until ctx ends.
+func (p *plugin) supervise(ctx context.Context, part driver.Part, version string, tried func()) {
 	defer tried()
 	var failedStarts, crashes int
 	forgetOldVersion := sync.OnceFunc(p.verdicts.forget)
 	for {
-		run, err := p.start(ctx, pkg)
+		run, err := p.start(ctx, part, version)
 		if err == nil {
 			forgetOldVersion()
 		}
 		if run != nil {
 			tried()
-			select {
-			case <-run.Done():
-			case <-run.stuck:
-			case <-ctx.Done():
+			if !p.watch(ctx, run) {
 				return
 			}
 			if err = errStuck; isClosed(run.Done()) {
@@ -154,13 +152,39 @@ func (p *plugin) supervise(ctx context.Context, pkg driver.Package, tried func()
 	}
 }
 
+// watch follows an instance's nodes until it must be replaced, or gives false when ctx ends.
+func (p *plugin) watch(ctx context.Context, run *running) bool {
+	var changed <-chan struct{}
+	if changer, ok := run.Instance.(driver.Changer); ok {
+		changed = changer.Changed()
+	}
+	for {
+		select {
+		case <-changed:
+			p.mu.Lock()
+			if p.current == run {
+				p.adopt(run.Nodes())
+			}
+			p.mu.Unlock()
+		case <-run.Done():
+			return true
+		case <-run.stuck:
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+func notReady(limit time.Duration) error { return fmt.Errorf("it was not ready within %s", limit) }
+
 // start returns the instance to watch: a new one or, if a reload has failed,
 // the one that was there.
-func (p *plugin) start(ctx context.Context, pkg driver.Package) (*running, error) {
+func (p *plugin) start(ctx context.Context, part driver.Part, version string) (*running, error) {
 	limit := p.host.timing.start
-	starting, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not ready within %s", limit))
+	starting, cancel := context.WithTimeoutCause(ctx, limit, notReady(limit))
 	defer cancel()
-	instance, err := pkg.Start(starting, driver.NewLog(p.log, p.host.opts.Mask))
+	instance, err := part.Start(starting, driver.NewLog(p.log, p.host.opts.Mask))
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -176,7 +200,7 @@ func (p *plugin) start(ctx context.Context, pkg driver.Package) (*running, error
 	case err == nil:
 		p.adopt(instance.Nodes())
 		p.set(&running{Instance: instance, since: time.Now(), stuck: make(chan struct{}, 1), retired: make(chan struct{})}, Ready, nil)
-		p.log.Info("plugin ready", "version", pkg.Version, "nodes", len(p.nodes))
+		p.log.Info("plugin ready", "version", version, "nodes", len(p.nodes))
 	}
 	return p.current, err
 }
@@ -208,13 +232,23 @@ func (p *plugin) live() *running {
 	return p.current
 }
 
+// failure says why calls fail at once, if they do.
+func (p *plugin) failure() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.state == Failed {
+		return unavailable(p.name, p.problem)
+	}
+	return nil
+}
+
 // take returns an instance, of whose users the caller is now one. Failing that,
 // it says when to ask again, and gives an error if that is not worth waiting for.
 func (p *plugin) take() (run *running, changed <-chan struct{}, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.state == Failed {
-		return nil, p.changed, unavailable(p.id, p.problem)
+		return nil, p.changed, unavailable(p.name, p.problem)
 	}
 	if p.current == nil || isClosed(p.current.Done()) {
 		return nil, p.changed, nil

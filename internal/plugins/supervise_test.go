@@ -47,7 +47,7 @@ func TestCallWaitsForARestart(t *testing.T) {
 	must(t, syscall.Kill(pid, syscall.SIGKILL))
 	r.awaitState("probe", Restarting)
 	holds(t, r.problems("probe"), "signal: killed")
-	same(t, len(r.Nodes()), 4)
+	same(t, len(r.Nodes()), 5) // with tool:mcp
 	waiting := r.begin(t.Context(), do, `{}`)
 
 	hurried, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
@@ -104,7 +104,7 @@ func TestPluginThatHeedsItsContextKeepsItsProcess(t *testing.T) {
 	cancel()
 	same(t, errors.Is(next(t, call).err, context.Canceled), true)
 	r.awaitLog("context ended", 1)
-	same(t, r.plugins["probe"].live().Stuck(true), false)
+	same(t, r.plugins[partKey{plugin: "probe"}].live().Stuck(true), false)
 	same(t, r.pid(), pid)
 }
 
@@ -208,7 +208,7 @@ func TestNodeOutlastsTheRemovalOfItsPlugin(t *testing.T) {
 	r.Reload(t.Context())
 	next(t, r.changes)
 	awaitGone(t, pid)
-	same(t, len(r.Nodes())+len(r.Status()), 0)
+	same(t, len(r.Nodes())+len(r.Status()), 1) // tool:mcp
 	_, err := node.Run(t.Context(), newCall(`{}`, `{}`))
 	holds(t, err, "removed")
 

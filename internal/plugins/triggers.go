@@ -131,7 +131,11 @@ type event struct {
 func (p *plugin) stream(run *running) error {
 	ctx, cancel := context.WithCancel(p.host.ctx)
 	defer cancel()
-	stream, err := run.OpenTriggers(ctx)
+	source, ok := run.Instance.(driver.TriggerSource)
+	if !ok {
+		return errors.New("its runtime has none")
+	}
+	stream, err := source.OpenTriggers(ctx)
 	if err != nil {
 		return err
 	}

@@ -76,7 +76,11 @@ func (p *plugin) check(ctx context.Context, node string, config value.Value) err
 		return errors.New("it is not running")
 	}
 	defer run.users.Done()
-	known := p.verdicts.ask(run, node, config)
+	validator, ok := run.Instance.(driver.Validator)
+	if !ok {
+		return nil
+	}
+	known := p.verdicts.ask(run, validator, node, config)
 	if known == nil {
 		return errSlow
 	}
@@ -97,7 +101,7 @@ func (p *plugin) check(ctx context.Context, node string, config value.Value) err
 
 // ask finds or begins a check. It begins none while another is overdue, so
 // that a slow plugin costs one wait, however many of its nodes a pipeline has.
-func (v *verdicts) ask(run *running, node string, config value.Value) *verdict {
+func (v *verdicts) ask(run *running, validator driver.Validator, node string, config value.Value) *verdict {
 	key := verdictKey{node, sha256.Sum256([]byte(config.JSON()))}
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -119,7 +123,7 @@ func (v *verdicts) ask(run *running, node string, config value.Value) *verdict {
 		defer close(known.ready)
 		ctx, cancel := context.WithTimeout(context.Background(), maxValidation)
 		defer cancel()
-		if known.err = run.Validate(ctx, node, config); errors.Is(known.err, context.DeadlineExceeded) {
+		if known.err = validator.Validate(ctx, node, config); errors.Is(known.err, context.DeadlineExceeded) {
 			known.err = errSlow
 		}
 	}()

@@ -9,27 +9,37 @@ import (
 	"strings"
 
 	"github.com/emerald-flow/emerald/internal/catalog"
+	"github.com/emerald-flow/emerald/internal/skills"
 	"github.com/emerald-flow/emerald/internal/value"
 )
 
 // Package is a plugin on disk.
 type Package struct {
 	ID, Name, Version, Description, Dir string
+	Parts                               []Part
+	Skills                              []skills.Skill
+	// Notes name what is ignored or skipped in a package that loads.
+	Notes []string
+}
+
+// Part is what runs, fails and restarts on its own: the whole of a Go plugin,
+// or one MCP server of a package.
+type Part struct {
+	// Server and Transport are empty, but for an MCP server. The ids of its nodes
+	// begin with its name and an underscore.
+	Server, Transport string
 	// Start returns an instance that is ready for calls. The context bounds the
 	// start alone.
 	Start func(ctx context.Context, log *Log) (Instance, error)
 }
 
-// Instance is one running copy of a plugin. Nodes are named by their id within it.
+// Instance is one running copy of a Part. Nodes are named by their id within
+// the package. It may also be a Validator, a TriggerSource or a Changer.
 type Instance interface {
 	Nodes() []Node
-	// Validate gives a Refusal if the plugin finds fault with the config.
-	Validate(ctx context.Context, node string, config value.Value) error
-	Execute(ctx context.Context, node string, config, input value.Value) (value.Value, error)
-	DefineTool(ctx context.Context, node, instanceID, label string, config value.Value) (catalog.ToolDefinition, error)
-	CallTool(ctx context.Context, node string, config, args, input value.Value) (value.Value, error)
-	// OpenTriggers starts a stream that lasts as long as the context.
-	OpenTriggers(ctx context.Context) (TriggerStream, error)
+	Execute(ctx context.Context, node string, call *catalog.Call) (value.Value, error)
+	DefineTool(ctx context.Context, node, label string, call *catalog.Call) (catalog.ToolDefinition, error)
+	CallTool(ctx context.Context, node string, call *catalog.Call, args value.Value) (value.Value, error)
 
 	// Stuck is asked after a call has timed out or been cancelled. It waits a
 	// little, and reports whether that call may still be at work.
@@ -43,11 +53,34 @@ type Instance interface {
 	Stop()
 }
 
+// Validator is an Instance that is asked about the configs of nodes without a Check.
+type Validator interface {
+	// Validate gives a Refusal if the plugin finds fault with the config.
+	Validate(ctx context.Context, node string, config value.Value) error
+}
+
+// TriggerSource is an Instance that has trigger nodes.
+type TriggerSource interface {
+	// OpenTriggers starts a stream that lasts as long as the context.
+	OpenTriggers(ctx context.Context) (TriggerStream, error)
+}
+
+// Changer is an Instance whose nodes may change while it runs.
+type Changer interface {
+	Changed() <-chan struct{}
+}
+
 // Node is a node's id within its plugin, and its spec. The host fills in the
 // spec's Type and Plugin.
 type Node struct {
 	ID   string
 	Spec catalog.Spec
+	// Tool is an MCP server's own name for the node.
+	Tool string
+	// Repeatable nodes are safe to run again after a crash.
+	Repeatable bool
+	// Check, if set, judges a config as it was written, with no I/O.
+	Check func(config value.Value) []catalog.Problem
 }
 
 // TriggerStream carries snapshots to a plugin and events back. One goroutine

@@ -27,6 +27,11 @@ const (
 	returnTime = 2 * time.Second
 )
 
+var _ interface {
+	driver.Validator
+	driver.TriggerSource
+} = (*instance)(nil)
+
 var unary = &grpc.StreamDesc{}
 
 func (i *instance) Validate(ctx context.Context, node string, config value.Value) error {
@@ -34,20 +39,20 @@ func (i *instance) Validate(ctx context.Context, node string, config value.Value
 	return err
 }
 
-func (i *instance) Execute(ctx context.Context, node string, config, input value.Value) (value.Value, error) {
-	return i.call(ctx, methodPrefix+pluginwire.ExecuteAction, request(node, config, input))
+func (i *instance) Execute(ctx context.Context, node string, call *catalog.Call) (value.Value, error) {
+	return i.call(ctx, methodPrefix+pluginwire.ExecuteAction, request(node, call.Config.Value(), call.Input))
 }
 
-func (i *instance) CallTool(ctx context.Context, node string, config, args, input value.Value) (value.Value, error) {
-	return i.call(ctx, methodPrefix+pluginwire.ExecuteTool, request(node, config, args, input))
+func (i *instance) CallTool(ctx context.Context, node string, call *catalog.Call, args value.Value) (value.Value, error) {
+	return i.call(ctx, methodPrefix+pluginwire.ExecuteTool, request(node, call.Config.Value(), args, call.Input))
 }
 
-func (i *instance) DefineTool(ctx context.Context, node, instanceID, label string, config value.Value) (catalog.ToolDefinition, error) {
-	meta, err := value.Of(pluginapi.ToolNodeMetadata{NodeID: instanceID, Label: label})
+func (i *instance) DefineTool(ctx context.Context, node, label string, call *catalog.Call) (catalog.ToolDefinition, error) {
+	meta, err := value.Of(pluginapi.ToolNodeMetadata{NodeID: call.Identity().Node, Label: label})
 	if err != nil {
 		return catalog.ToolDefinition{}, err
 	}
-	definition, err := i.call(ctx, methodPrefix+pluginwire.ToolDefinition, request(node, meta, config))
+	definition, err := i.call(ctx, methodPrefix+pluginwire.ToolDefinition, request(node, meta, call.Config.Value()))
 	if err != nil {
 		return catalog.ToolDefinition{}, err
 	}

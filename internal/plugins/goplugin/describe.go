@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/plugins/driver"
@@ -113,13 +111,6 @@ var fieldTypes = map[pluginapi.FieldType]nodespec.Type{
 	pluginapi.FieldTypeSelect:   nodespec.Select,
 }
 
-// These match a name in snake case.
-var (
-	wordStart  = regexp.MustCompile(`([a-z0-9])([A-Z])|[-. ]`)
-	urlName    = regexp.MustCompile(`(^|_|base|api)ur[li]$`)
-	secretName = regexp.MustCompile(`(token|password|secret|(^|_|api)key)($|_)`)
-)
-
 func fieldOf(source pluginapi.FieldSpec) nodespec.Field {
 	field := nodespec.Field{
 		Name: source.Name, Label: cmp.Or(source.Label, source.Name), Description: source.Description,
@@ -128,17 +119,7 @@ func fieldOf(source pluginapi.FieldSpec) nodespec.Field {
 	for _, option := range source.Options {
 		field.Options = append(field.Options, nodespec.Option{Value: option.Value, Label: cmp.Or(option.Label, option.Value)})
 	}
-	name := strings.ToLower(wordStart.ReplaceAllString(source.Name, "${1}_${2}"))
-	typedIn := field.Type == nodespec.String || field.Type == nodespec.Text
-	switch {
-	case typedIn && urlName.MatchString(name):
-		field.Escape = nodespec.EscapeURL
-	case typedIn && secretName.MatchString(name):
-		field.Secret = true
-	case field.Type == nodespec.JSON:
-		field.Escape = nodespec.EscapeJSON
-	}
-	return field
+	return driver.InferContext(field)
 }
 
 func defaultOf(field pluginapi.FieldSpec) value.Value {

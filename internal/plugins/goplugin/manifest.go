@@ -47,7 +47,7 @@ func Read(dir string, document value.Value) (driver.Package, error) {
 	m := &manifest{dir: dir, id: field("id"), executable: field("executable")}
 	pkg := driver.Package{
 		ID: m.id, Name: cmp.Or(field("name"), m.id), Version: field("version"), Description: field("description"),
-		Dir: dir, Start: m.start,
+		Dir: dir, Parts: []driver.Part{{Start: m.start}},
 	}
 	for _, arg := range container("args", value.KindArray).Elements() {
 		m.args = append(m.args, text("each of args", arg))

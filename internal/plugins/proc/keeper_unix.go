@@ -4,7 +4,6 @@ package proc
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -13,6 +12,7 @@ import (
 // A keeper is this same binary, standing between the server and one program.
 // It reads a pipe that only the server can write to. However the server ends,
 // the kernel closes that pipe, and the keeper ends the program's whole tree.
+// A byte on the pipe has it send the program SIGTERM.
 const (
 	keeperName = "emerald-keeper"
 	lifelineFD = 3
@@ -45,7 +45,13 @@ func keep(argv []string) string {
 		return err.Error()
 	}
 	go func() {
-		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
+		lifeline := os.NewFile(lifelineFD, "lifeline")
+		for {
+			if _, err := lifeline.Read(make([]byte, 1)); err != nil {
+				break
+			}
+			_ = program.Signal(syscall.SIGTERM)
+		}
 		_ = program.Kill()
 	}()
 	defer killDescendants()

@@ -15,7 +15,8 @@ type Command struct {
 	Path           string
 	Args           []string // without the program's name
 	Dir            string
-	Env            []string // the whole environment
+	Env            []string  // the whole environment
+	Stdin          io.Reader // nil for none
 	Stdout, Stderr io.Writer
 	// Scratch, if set, is a folder that is removed when the program has ended.
 	Scratch string
@@ -26,13 +27,16 @@ const pipeDelay = time.Second
 
 // Process is a started program, with all its descendants.
 type Process struct {
-	kill   func()
-	done   chan struct{}
-	ending string
+	kill, terminate func()
+	done            chan struct{}
+	ending          string
 }
 
 // Kill ends the program and its descendants. It does not wait.
 func (p *Process) Kill() { p.kill() }
+
+// Terminate asks the program to end, where the system has a signal for that.
+func (p *Process) Terminate() { p.terminate() }
 
 // Done closes when they have all ended and their output has been written.
 func (p *Process) Done() <-chan struct{} { return p.done }

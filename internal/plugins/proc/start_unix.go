@@ -31,7 +31,7 @@ func Start(command Command) (*Process, error) {
 	keeper := &exec.Cmd{
 		Path: self, Args: append([]string{keeperName, command.Scratch, command.Path}, command.Args...),
 		Dir: command.Dir, Env: append([]string{}, command.Env...), // nil would mean ours
-		Stdout: command.Stdout, Stderr: command.Stderr, WaitDelay: pipeDelay,
+		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr, WaitDelay: pipeDelay,
 		ExtraFiles:  []*os.File{theirLifeline, theirReport},
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
@@ -39,6 +39,7 @@ func Start(command Command) (*Process, error) {
 		return nil, errors.Join(err, lifeline.Close(), report.Close())
 	}
 	p := &Process{done: make(chan struct{}), kill: func() { _ = lifeline.Close() }}
+	p.terminate = func() { _, _ = lifeline.Write([]byte{0}) }
 	go func() {
 		defer close(p.done)
 		defer report.Close()

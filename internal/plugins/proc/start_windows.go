@@ -18,10 +18,10 @@ func Start(command Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{done: make(chan struct{}), kill: sync.OnceFunc(func() { _ = windows.CloseHandle(job) })}
+	p := &Process{done: make(chan struct{}), terminate: func() {}, kill: sync.OnceFunc(func() { _ = windows.CloseHandle(job) })}
 	cmd := exec.Command(command.Path, command.Args...)
 	cmd.Dir, cmd.Env = command.Dir, append([]string{}, command.Env...) // nil would mean ours
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = command.Stdout, command.Stderr, pipeDelay
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = command.Stdin, command.Stdout, command.Stderr, pipeDelay
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 	if err := cmd.Start(); err != nil {
 		p.kill()
