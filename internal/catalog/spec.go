@@ -113,6 +113,10 @@ type Node struct {
 	Missing bool
 	// TakesOnePin marks a node whose declared outputs exclude each other.
 	TakesOnePin bool
+	// Escape may choose another context for a field, from the config as written.
+	Escape func(field string, config value.Value) nodespec.Escape
+	// Spawns marks a node that names other pipelines.
+	Spawns bool
 	// Returns marks a node that sets the run's result, which a loop's body may not hold.
 	Returns bool
 	// Awaits says, from the config as written, whether the node waits for a

@@ -24,6 +24,8 @@ type Start struct {
 	Key string
 	// Test runs use pinned data, ignore concurrency limits and fire no error handler.
 	Test bool
+	// Lane, if the pipeline has no limit of its own, queues the run behind others with the same.
+	Lane string
 	// Until is the last task to run, if not all.
 	Until *pipeline.Task
 	Reuse *Reuse
@@ -140,6 +142,8 @@ func (e *Engine) newRun(start *Start, header journal.Header) (*run, error) {
 			return nil, InputError{fmt.Errorf("the pipeline's concurrency key: %w", err)}
 		}
 		r.held, r.change.Lane, r.change.Width = true, r.row.Pipeline+"/"+key.Text(), plan.Limit
+	} else if start.Lane != "" {
+		r.held, r.change.Lane, r.change.Width = true, start.Lane, 1
 	}
 	return r, nil
 }

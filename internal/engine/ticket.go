@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"io"
 	"slices"
 	"time"
 
@@ -33,6 +34,18 @@ type Reply struct {
 	Status   int
 	Headers  value.Value
 	NodesRun int
+
+	engine *Engine
+	masker *secrets.Masker
+}
+
+// Open reads a file that the result names, masked as the result is.
+func (r *Reply) Open(file value.File) (io.ReadCloser, error) {
+	content, _, err := r.engine.Files(r.Run.FileOwner()).Open(file)
+	if err != nil {
+		return nil, err
+	}
+	return r.masker.Stream(content), nil
 }
 
 // Ticket is a caller's claim on a run that is on disk.
@@ -119,14 +132,14 @@ func (e *Engine) dropCallers(id journal.RunID, drop func(*Ticket) bool) {
 }
 
 func (r *run) reply() *Reply {
-	reply := &Reply{Run: r.row, Error: r.row.Error, NodesRun: r.nodesRun}
+	reply := &Reply{Run: r.row, Error: r.row.Error, NodesRun: r.nodesRun, engine: r.engine}
 	if r.row.Status == journal.Failed && r.root != nil && r.root.failure != nil {
 		reply.Error = r.root.failure.blame()
 	}
 	if returned := r.returned; returned != nil {
 		hidden := slices.DeleteFunc(slices.Clone(r.secrets), func(secret string) bool { return slices.Contains(returned.Revealed, secret) })
-		masker := secrets.NewMasker(hidden)
-		reply.Result, reply.Headers, reply.Status = masker.Value(returned.Value), masker.Value(returned.Config), returned.Number
+		reply.masker, reply.Status = secrets.NewMasker(hidden), returned.Number
+		reply.Result, reply.Headers = reply.masker.Value(returned.Value), reply.masker.Value(returned.Config)
 	}
 	return reply
 }

@@ -61,6 +61,14 @@ func (r *Record) Key() string {
 	return StepKey(prefix, r.Node)
 }
 
+// FirstItem returns the item of a loop's first pass, if pin is the one that its body hangs on.
+func (r *Record) FirstItem(pin string) (value.Value, bool) {
+	if len(r.items) == 0 || len(r.Pins) == 0 || r.Pins[0] != pin {
+		return value.Value{}, false
+	}
+	return r.items[0], true
+}
+
 func (h *History) apply(e *Event) error {
 	switch {
 	case e.Kind == Began:

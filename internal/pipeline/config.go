@@ -40,7 +40,14 @@ func compileConfig(at place, def *catalog.Node, node *Node) *Config {
 	}
 	before := len(*at.problems)
 	compiler := fieldCompiler{loose: def.Loose}
-	for _, field := range compiler.object(at, def.Fields, c.Written) {
+	fields := def.Fields
+	if def.Escape != nil {
+		fields = slices.Clone(fields)
+		for i := range fields {
+			fields[i].Escape = cmp.Or(def.Escape(fields[i].Name, c.Written), fields[i].Escape)
+		}
+	}
+	for _, field := range compiler.object(at, fields, c.Written) {
 		if field.render != nil {
 			c.templated = append(c.templated, templated{len(c.fixed), field.render, field.deferred})
 		}
@@ -58,7 +65,7 @@ func (c *Config) Render(env templating.Env) (catalog.Config, error) {
 
 // Restore is Render, but takes the fields that an earlier Rendered holds from there.
 func (c *Config) Restore(env templating.Env, rendered value.Value) (catalog.Config, error) {
-	if len(c.templated) == 0 {
+	if c.IsConstant() {
 		return c.fixed, nil
 	}
 	config := slices.Clone(c.fixed)
@@ -74,6 +81,14 @@ func (c *Config) Restore(env templating.Env, rendered value.Value) (catalog.Conf
 		}
 	}
 	return config, nil
+}
+
+// IsConstant reports whether the config holds no template.
+func (c *Config) IsConstant() bool { return len(c.templated) == 0 }
+
+// Constants returns the settings that hold no template.
+func (c *Config) Constants() catalog.Config {
+	return slices.DeleteFunc(slices.Clone(c.fixed), func(s catalog.Setting) bool { return s.Value.IsZero() })
 }
 
 // Rendered returns just the fields that templates filled, for the run's record.

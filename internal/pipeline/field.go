@@ -114,6 +114,7 @@ func (c *fieldCompiler) field(at place, f *nodespec.Field, written value.Value) 
 		compiled.Format, compiled.FromData = template.Format(), template.HostFromData()
 		var constant bool
 		if compiled.Value, constant = template.Constant(); !constant || f.Deferred {
+			compiled.Value = value.Value{}
 			compiled.render = func(env templating.Env) (value.Value, error) {
 				v, err := template.Render(env)
 				if err != nil {

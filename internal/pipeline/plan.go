@@ -155,7 +155,7 @@ func (p *Plan) Entry() *Task {
 // Fire makes a trigger's output from the input of a start by hand, which may be absent.
 func (t *Task) Fire(input value.Value) (value.Value, error) {
 	if t.Def.Fire != nil {
-		return t.Def.Fire(t.Config.fixed.Value(), input)
+		return t.Def.Fire(t.Config.Constants().Value(), input)
 	}
 	return cmp.Or(input, value.EmptyObject).AsObject(), nil
 }

@@ -27,8 +27,9 @@ const (
 
 // Masker hides secret values, in their encoded forms too. A nil Masker hides nothing.
 type Masker struct {
-	whole []string
-	forms []form
+	whole   []string
+	forms   []form
+	longest int // of the forms, before escaping
 }
 
 // form is text to look for. If it has a pattern, the text is only an anchor
@@ -62,7 +63,7 @@ func NewMasker(values []string) *Masker {
 }
 
 func (m *Masker) add(secret string) {
-	if secret == "" {
+	if secret == "" || secret == Redacted {
 		return
 	}
 	padded := base64.StdEncoding.EncodeToString([]byte(secret))
@@ -99,7 +100,7 @@ func (m *Masker) addEscaped(text string) {
 	if f.text != text {
 		f.pattern = sync.OnceValue(func() *regexp.Regexp { return escapedPattern(text) })
 	}
-	m.forms = append(m.forms, f)
+	m.forms, m.longest = append(m.forms, f), max(m.longest, len(text))
 }
 
 // needsEscape is false for the characters that URLs, JSON and HTML all leave alone.
@@ -148,15 +149,23 @@ func (m *Masker) Text(text string) string {
 	if slices.Contains(m.whole, text) {
 		return Redacted
 	}
-	var spans [][]int
+	return redact(text, m.spans(text))
+}
+
+// spans finds the matches, in the order of their starts.
+func (m *Masker) spans(text string) (spans [][]int) {
 	for _, f := range m.forms {
 		spans = f.find(text, spans)
 	}
-	if spans == nil {
+	slices.SortFunc(spans, func(a, b []int) int { return cmp.Compare(a[0], b[0]) })
+	return spans
+}
+
+// redact makes one of matches that overlap, so that no part of either shows.
+func redact(text string, spans [][]int) string {
+	if len(spans) == 0 {
 		return text
 	}
-	// Overlapping matches become one, so that no part of either shows.
-	slices.SortFunc(spans, func(a, b []int) int { return cmp.Compare(a[0], b[0]) })
 	var out strings.Builder
 	end := 0
 	for _, span := range spans {

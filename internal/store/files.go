@@ -45,7 +45,8 @@ func (f Files) Save(name, mediaType string, content io.Reader) (value.File, erro
 		return value.File{}, fmt.Errorf("store a file: %w", err)
 	}
 	sum := sha256.New()
-	handle.Size, err = io.Copy(io.MultiWriter(sum, cipher.StreamWriter{S: f.Cipher(handle.ID), W: file}), io.LimitReader(content, f.MaxSize+1))
+	// A reader encrypts in place, where a writer would copy each block.
+	handle.Size, err = io.Copy(file, cipher.StreamReader{S: f.Cipher(handle.ID), R: io.TeeReader(io.LimitReader(content, f.MaxSize+1), sum)})
 	if handle.Size > f.MaxSize {
 		err = fmt.Errorf("%w: the limit is %d MB (EMERALD_MAX_FILE_MB)", ErrFileTooLarge, f.MaxSize>>20)
 	}

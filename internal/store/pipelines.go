@@ -22,15 +22,17 @@ type Pipeline struct {
 	// Published is the number of the live revision, or 0.
 	Published int
 	// Changed says that the draft differs from that revision.
-	Changed   bool
-	UpdatedAt journal.Time
+	Changed              bool
+	CreatedAt, UpdatedAt journal.Time
 }
 
-const pipelineQuery = `p.id, p.name, p.description, p.triggers, p.version, coalesce(r.number, 0), r.hash IS NOT p.hash, p.updated_at
-	FROM pipelines p LEFT JOIN revisions r ON r.id = p.published`
+const pipelineQuery = `p.id, p.name, p.description, p.triggers, p.version, coalesce(r.number, 0), r.hash IS NOT p.hash,
+	p.created_at, p.updated_at FROM pipelines p LEFT JOIN revisions r ON r.id = p.published`
+
+const onePipeline = `SELECT p.draft, ` + pipelineQuery + ` WHERE p.id = ?`
 
 func pipelineFields(p *Pipeline) []any {
-	return []any{&p.Document, &p.ID, &p.Name, &p.Description, &p.Triggers, &p.Version, &p.Published, &p.Changed, &p.UpdatedAt}
+	return []any{&p.Document, &p.ID, &p.Name, &p.Description, &p.Triggers, &p.Version, &p.Published, &p.Changed, &p.CreatedAt, &p.UpdatedAt}
 }
 
 // Pipelines lists all pipelines without their documents, the last changed first.
@@ -40,7 +42,7 @@ func (s *Store) Pipelines(ctx context.Context) ([]Pipeline, error) {
 
 // Pipeline returns one pipeline.
 func (s *Store) Pipeline(ctx context.Context, id string) (Pipeline, error) {
-	return one(ctx, s, pipelineFields, `SELECT p.draft, `+pipelineQuery+` WHERE p.id = ?`, id)
+	return one(ctx, s, pipelineFields, onePipeline, id)
 }
 
 // CreatePipeline stores a new draft. It is a conflict if the id is taken.
@@ -48,9 +50,18 @@ func (s *Store) CreatePipeline(d Draft) error {
 	return s.write(func(w *writer) error { return w.saveDraft(d, 0) })
 }
 
-// SaveDraft replaces a draft. It is a conflict unless version is the current one.
-func (s *Store) SaveDraft(d Draft, version int) error {
-	return s.write(func(w *writer) error { return w.saveDraft(d, version) })
+// SaveDraft replaces a draft, and returns the pipeline as of that save. It is a
+// conflict unless version is the current one.
+func (s *Store) SaveDraft(d Draft, version int) (saved Pipeline, err error) {
+	err = s.write(func(w *writer) error {
+		if w.version(d.ID) == 0 {
+			return ErrNotFound
+		}
+		err := w.saveDraft(d, version)
+		saved = row(w, pipelineFields, onePipeline, d.ID)
+		return err
+	})
+	return saved, err
 }
 
 func (w *writer) saveDraft(d Draft, version int) error {
@@ -61,7 +72,7 @@ func (w *writer) saveDraft(d Draft, version int) error {
 		return ErrConflict
 	}
 	w.exec(`
-		INSERT INTO pipelines VALUES (?, ?, ?, ?, 1, 0, ?, ?, ?) ON CONFLICT DO UPDATE SET
+		INSERT INTO pipelines VALUES (?1, ?2, ?3, ?4, 1, 0, ?5, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET
 		name = excluded.name, description = excluded.description, triggers = excluded.triggers, version = version + 1,
 		updated_at = excluded.updated_at, hash = excluded.hash, draft = excluded.draft WHERE hash <> excluded.hash`,
 		d.ID, d.Name, d.Description, d.Triggers, journal.Now(), hash(d.Document), d.Document)
@@ -105,6 +116,8 @@ type Release struct {
 	Draft
 	// Version is the draft's as the publisher last saw it; 0 for a new pipeline.
 	Version int
+	// KeepDraft publishes the document without making it the draft.
+	KeepDraft bool
 }
 
 // Publish saves drafts and makes each its pipeline's live revision, all or
@@ -112,8 +125,10 @@ type Release struct {
 func (s *Store) Publish(releases []Release, note, author string) (published []Revision, err error) {
 	err = s.write(func(w *writer) error {
 		for _, release := range releases {
-			if err := w.saveDraft(release.Draft, release.Version); err != nil {
-				return err
+			if !release.KeepDraft {
+				if err := w.saveDraft(release.Draft, release.Version); err != nil {
+					return err
+				}
 			}
 			latest := func() Revision {
 				return row(w, revisionFields, `SELECT r.document, `+revisionQuery+`

@@ -64,7 +64,7 @@ func (s *Store) lastSurplus(ctx context.Context, keep int) (journal.RunID, error
 	}
 	// Counting from the indexes, and then from the old end, spares reading the kept rows.
 	finished, err := one(ctx, s, column[int], `SELECT (SELECT count(*) FROM runs) -
-		(SELECT count(*) FROM runs r WHERE r.status IN ('queued', 'running', 'waiting')`+notCompleted+`)`)
+		(SELECT count(*) FROM runs r WHERE `+unfinished+`)`)
 	if err != nil || finished <= keep {
 		return 0, err
 	}

@@ -36,6 +36,7 @@ const (
 		r.node, r.test, r.parent, r.source, r.family, r.status, r.wake_at, r.ended_at, r.error`
 	// notCompleted lets SQLite use the partial indexes.
 	notCompleted = ` AND r.status <> 'completed'`
+	unfinished   = `r.status IN ('queued', 'running', 'waiting')` + notCompleted
 )
 
 func runFields(r *Run) []any {
@@ -94,6 +95,11 @@ func (s *Store) Runs(ctx context.Context, filter RunFilter) ([]Run, error) {
 func (s *Store) LastRuns(ctx context.Context) ([]Run, error) {
 	return all(ctx, s, runFields, `SELECT `+runColumns+` FROM pipelines p
 		JOIN runs r ON r.id = (SELECT max(id) FROM runs WHERE pipeline = p.id)`)
+}
+
+// Unfinished returns some run that has not ended.
+func (s *Store) Unfinished(ctx context.Context) (journal.RunID, error) {
+	return one(ctx, s, column[journal.RunID], `SELECT id FROM runs r WHERE `+unfinished+` LIMIT 1`)
 }
 
 // Recover makes the runs due that the last process left running, and counts the queue.

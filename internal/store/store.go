@@ -138,11 +138,12 @@ func (s *Store) Close() error {
 	return errors.Join(s.readers.Close(), s.writer.close(), s.lock.Unlock())
 }
 
-// Setting returns a stored setting, first storing initial if there is none.
-func (s *Store) Setting(ctx context.Context, name string, initial []byte) ([]byte, error) {
-	stored, err := one(ctx, s, column[[]byte], `SELECT value FROM settings WHERE name = ?`, name)
-	if errors.Is(err, ErrNotFound) {
-		return initial, s.exec(`INSERT INTO settings VALUES (?, ?)`, name, initial)
-	}
-	return stored, err
+// Setting returns a stored setting.
+func (s *Store) Setting(ctx context.Context, name string) ([]byte, error) {
+	return one(ctx, s, column[[]byte], `SELECT value FROM settings WHERE name = ?`, name)
+}
+
+// SaveSetting adds or replaces a setting.
+func (s *Store) SaveSetting(name string, value []byte) error {
+	return s.exec(`INSERT OR REPLACE INTO settings VALUES (?, ?)`, name, value)
 }

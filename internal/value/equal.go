@@ -8,7 +8,7 @@ import (
 // Equal reports whether two values mean the same: member order, escapes and
 // the spelling of numbers do not matter.
 func Equal(a, b Value) bool {
-	return a.raw == b.raw || a.Kind() == b.Kind() && a.Key() == b.Key()
+	return a.JSON() == b.JSON() || a.Kind() == b.Kind() && a.Key() == b.Key()
 }
 
 // Key returns text that is the same for exactly those values that are Equal.

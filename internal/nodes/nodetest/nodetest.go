@@ -6,7 +6,6 @@ import (
 	"context"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/pipeline"
@@ -59,12 +58,16 @@ func Run(t testing.TB, node *catalog.Node, c Case) (catalog.Outcome, error) {
 	if err := problems.Err(); err != nil {
 		return catalog.Outcome{}, err
 	}
-	rt := &runtime{given: c, input: value.MustParse(cmp.Or(c.Input, "{}"))}
-	config, err := plan.Task("node").Config.Render(rt)
+	input := value.MustParse(cmp.Or(c.Input, "{}"))
+	data := &pipeline.Data{In: input, Fired: input, Lookup: func(name string) (string, bool) {
+		secret, ok := c.Secrets[name]
+		return secret, ok
+	}}
+	config, err := plan.Task("node").Config.Render(data)
 	if err != nil {
 		return catalog.Outcome{}, err
 	}
-	return node.Run(c.Context, &catalog.Call{Runtime: rt, Config: config, Input: rt.input})
+	return node.Run(c.Context, &catalog.Call{Runtime: &runtime{data, c}, Config: config, Input: input})
 }
 
 // Examples runs the examples of each node.
@@ -84,25 +87,15 @@ func Examples(t *testing.T, nodes []*catalog.Node) {
 	}
 }
 
-// runtime stands in for the engine, as a catalog.Runtime and a templating.Env.
+// runtime stands in for the engine.
 type runtime struct {
-	given     Case
-	input     value.Value
-	concealed []string
+	*pipeline.Data
+	given Case
 }
 
-func (r *runtime) Input() value.Value                 { return r.input }
-func (r *runtime) Trigger() value.Value               { return r.input }
-func (r *runtime) Output(string) value.Value          { return r.input }
-func (r *runtime) Item() (value.Value, int)           { return value.Value{}, 0 }
-func (r *runtime) Args() value.Value                  { return value.Value{} }
-func (r *runtime) Run() value.Value                   { return value.EmptyObject }
-func (r *runtime) CallbackURL(string) (string, error) { return "", nil }
-func (r *runtime) Now() time.Time                     { return time.Now() }
-func (r *runtime) Files() catalog.Files               { return r.given.Files }
-func (r *runtime) Log(string)                         {}
-func (r *runtime) Secrets() []string                  { return r.concealed }
-func (r *runtime) Conceal(secret string)              { r.concealed = append(r.concealed, secret) }
+func (r *runtime) Files() catalog.Files { return r.given.Files }
+func (r *runtime) Log(string)           {}
+func (r *runtime) Secrets() []string    { return r.Concealed }
 
 func (r *runtime) Identity() catalog.Identity {
 	return catalog.Identity{Run: "run", Pipeline: "test", Node: "node", StepKey: "run/node", Attempt: 1}
@@ -110,17 +103,9 @@ func (r *runtime) Identity() catalog.Identity {
 
 func (r *runtime) Sources() []catalog.Source {
 	if r.given.Sources == nil {
-		return []catalog.Source{{Node: "start", Type: "trigger:manual", Output: r.input}}
+		return []catalog.Source{{Node: "start", Type: "trigger:manual", Output: r.In}}
 	}
 	return r.given.Sources
-}
-
-func (r *runtime) Secret(name string) (string, bool) {
-	secret, ok := r.given.Secrets[name]
-	if ok {
-		r.Conceal(secret)
-	}
-	return secret, ok
 }
 
 func (r *runtime) Child(ctx context.Context, _ string, _ catalog.Effect, work func(context.Context) (value.Value, error)) (value.Value, error) {

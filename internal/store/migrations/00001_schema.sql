@@ -38,6 +38,7 @@ CREATE TABLE pipelines (
   triggers    TEXT NOT NULL,
   version     INTEGER NOT NULL,
   published   INTEGER NOT NULL, -- a revision's id
+  created_at  INTEGER NOT NULL,
   updated_at  INTEGER NOT NULL,
   hash        BLOB NOT NULL,
   draft       TEXT NOT NULL
