@@ -155,6 +155,8 @@ func newMCPServer() *mcp.Server {
 		case "exit":
 			fmt.Fprintln(os.Stderr, "last words")
 			os.Exit(3)
+		case "flood":
+			_, _ = os.Stdout.Write(make([]byte, 65<<20))
 		case "hold":
 			<-ctx.Done()
 		case "freeze":

@@ -48,6 +48,12 @@ func TestCrashedServerFailsItsCallAndComesBack(t *testing.T) {
 	lacks(t, r.log.String(), "cr/et")
 }
 
+func TestOversizedAnswerFailsWithItsCause(t *testing.T) {
+	r := newRig(t).kit(stdioEntry("")).open()
+	holds(t, r.fail(kit+"do", `{"do":"flood"}`), "larger than 64 MB")
+	same(t, r.text(kit+"echo", `{}`), `{}`)
+}
+
 func TestTimeoutReplacesOnlyAServerThatHasStoppedAnswering(t *testing.T) {
 	r := newRig(t).kit(stdioEntry("")).open()
 	timeOut := func(config string) {
@@ -110,6 +116,19 @@ func TestFailedServerCostsOnlyItself(t *testing.T) {
 		`"./bin/x": it does not exist`, `"no-such-program": executable file not found`, `sending "initialize": Unauthorized`, "server old: connect: failed to connect: Unauthorized")
 	holds(t, r.fail("action:plugin/kit/dies_x", `{}`), "kit.dies is unavailable", "no licence")
 	holds(t, r.fail("action:plugin/kit/other_x", `{}`), "has no MCP server for")
+	same(t, r.text(kit+"echo", `{}`), `{}`)
+}
+
+func TestRemoteServerJoinsWhenItComesUp(t *testing.T) {
+	r := newRig(t)
+	s := newSite(t, "streamable-http")
+	var down http.Handler = http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	s.handler.Store(&down)
+	r.kit(remoteEntry("streamable-http", s.URL+"/?key=private")).open().awaitLog("retry_in=80ms", 1)
+	holds(t, r.fail(kit+"echo", `{}`), "kit.main is unavailable", s.URL)
+	lacks(t, r.log.String(), "private")
+	s.restart()
+	next(t, r.changes)
 	same(t, r.text(kit+"echo", `{}`), `{}`)
 }
 

@@ -23,7 +23,9 @@ const (
 )
 
 var (
+	lineBreak   = regexp.MustCompile(`\r\n?`)
 	frontmatter = regexp.MustCompile(`(?s)\A(\s*---[ \t]*\n(?:.*?\n)??)---[ \t]*(?:\n|\z)`)
+	pastedSpace = regexp.MustCompile(`(?m)^([\w-]+:)?\x{A0}`)
 	validName   = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{Lm}\p{N}]+(-[\p{Ll}\p{Lo}\p{Lm}\p{N}]+)*$`)
 	knownKeys   = []string{"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 )
@@ -35,10 +37,13 @@ func parse(folder string, content []byte) (skill Skill, unknown []string, err er
 	if err != nil || !utf8.Valid(content) {
 		return skill, nil, errors.New("the text is not UTF-8; save it as that")
 	}
-	content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+	content = lineBreak.ReplaceAll(content, []byte("\n"))
 	head := frontmatter.FindSubmatch(content)
 	if head == nil {
 		return skill, nil, errors.New("it must begin with a name and a description between two lines of ---")
+	}
+	if at := pastedSpace.FindIndex(head[1]); at != nil {
+		return skill, nil, fmt.Errorf("line %d has a no-break space where YAML needs a plain one", 1+bytes.Count(head[1][:at[0]], []byte("\n")))
 	}
 	var fields map[string]yaml.Node
 	if err := yaml.Unmarshal(head[1], &fields); err != nil {

@@ -33,7 +33,7 @@ func holds(t *testing.T, got any, want string) {
 func TestSkillReadsTheSameHoweverItWasSaved(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	for _, text := range []string{
-		sample, utf16, "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"), "\n" + strings.Replace(sample, "---", "--- ", 2),
+		sample, utf16, strings.ReplaceAll(sample, "\n", "\r"), "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"), "\n" + strings.Replace(sample, "---", "--- ", 2),
 		strings.Replace(sample, "Reads files.", ">\n  Reads\n  files.", 1),
 	} {
 		skill, _, err := parse("pdf", []byte(text))
@@ -52,7 +52,7 @@ func TestFrontmatterIsChecked(t *testing.T) {
 		"name: " + strings.Repeat("a", 65):                     "name has 65 characters",
 		"name: pdf\ndescription: " + strings.Repeat("é", 1025): "line 3: description has 1025 characters",
 		"name: pdf\ndescription: Use when: asked":              "line 3: mapping values are not allowed in this context; put a value",
-		"name: pdf\ndescription: [a]":                          "description must be a string", "- a": "such as name:", "name: caf\xe9": "not UTF-8",
+		"name: pdf\ndescription: [a]":                          "description must be a string", "name:\u00a0pdf": "line 2 has a no-break space", "- a": "such as name:", "name: caf\xe9": "not UTF-8",
 		valid + "name: pdf": "already defined", valid + "compatibility: ''": "compatibility is missing or empty",
 		valid + "compatibility: " + strings.Repeat("a", 501): "may have 500", valid + "metadata: {a: {b: c}}": "metadata must map",
 		valid + "allowed-tools: [a]": "allowed-tools must be a string",

@@ -123,22 +123,20 @@ func (c *session) call(ctx context.Context, name string, arguments value.Value) 
 	if ctx.Err() != nil {
 		return value.Value{}, ctx.Err()
 	}
-	if !sent || response == nil {
-		if c.lost(ctx) {
-			err = c.err
-			if !sent {
-				err = fmt.Errorf("%w: %w", driver.ErrNotSent, err)
-			}
-			return value.Value{}, err
+	// A remote server that has dropped one call keeps its session, which others may be using.
+	if (!sent || response == nil && c.process != nil) && c.lost(ctx) {
+		if !sent {
+			return value.Value{}, fmt.Errorf("%w: %w", driver.ErrNotSent, c.err)
 		}
+		return value.Value{}, c.err
 	}
 	// The SDK may fail to decode a result that is good JSON, such as one with a new kind of content.
 	answer, unreadable := resultOf(response)
 	switch {
 	case response == nil || answer.Get("resultType").Text() == "input_required":
-		return value.Value{}, errors.New(c.log.Clip(cmp.Or(err, errNoResponse).Error()))
+		return value.Value{}, errors.New("the server gave no result: " + c.explain(cmp.Or(err, errNoResponse)))
 	case unreadable != nil:
-		return value.Value{}, errors.New(c.log.Clip(unreadable.Error()))
+		return value.Value{}, errors.New(c.explain(unreadable))
 	}
 	return answer, nil
 }

@@ -64,10 +64,8 @@ func startProcess(command proc.Command, log *driver.Log) (*process, error) {
 	return p, nil
 }
 
-func (p *process) receive(output io.ReadCloser) {
+func (p *process) receive(output io.Reader) {
 	defer close(p.drained)
-	defer close(p.incoming)
-	defer output.Close()
 	lines := bufio.NewScanner(output)
 	lines.Buffer(make([]byte, 64<<10), maxMessage)
 	lines.Split(splitLinesOnce())
@@ -85,6 +83,9 @@ func (p *process) receive(output io.ReadCloser) {
 	if p.readErr = io.EOF; lines.Err() != nil {
 		p.readErr = errTooLarge
 	}
+	close(p.incoming)
+	// A broken pipe would end the server with an error of its own, and hide the cause.
+	_, _ = io.Copy(io.Discard, output)
 }
 
 // splitLinesOnce searches each byte once. bufio.ScanLines would search a long

@@ -49,7 +49,8 @@ func (c *session) httpClient() *http.Client {
 	}
 }
 
-// remote sees every request of a session, each hop of a redirect too.
+// remote sees every request of a session. A transport beneath it that follows
+// redirects itself, as the shared one does, must drop the headers at another origin.
 type remote struct {
 	*session
 	next http.RoundTripper

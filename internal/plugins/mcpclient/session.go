@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -170,7 +171,7 @@ func (c *session) awaitEnd() error {
 // finish ends the session and says why it ended. A process that has exited says that best.
 func (c *session) finish(err error) error {
 	c.stop()
-	message := c.log.Clip(err.Error())
+	message := c.explain(err)
 	if c.process != nil && c.process.exited.Load() {
 		message = fmt.Sprintf("the server's process ended (%s)", c.process.Ending())
 	}
@@ -178,6 +179,15 @@ func (c *session) finish(err error) error {
 		message += "\nstderr:\n" + tail
 	}
 	return errors.New(message)
+}
+
+// explain keeps a request's path and query, which may hold a key, out of a message.
+func (c *session) explain(err error) string {
+	message := err.Error()
+	if c.server.URL != nil {
+		message = strings.ReplaceAll(message, c.server.URL.String(), origin(c.server.URL))
+	}
+	return c.log.Clip(message)
 }
 
 func (c *session) shutDown() {
