@@ -34,10 +34,24 @@ type Runtime interface {
 	Secrets() []string
 	// Conceal adds a value to those that are masked wherever the run is shown.
 	Conceal(secret string)
+	// Stream shows text to those who watch the run, as it arrives. It is masked, and not stored.
+	Stream(text string)
+	// Tools lists the enabled nodes on the node's tool pin, in edge order.
+	Tools() []AttachedTool
+	// ToolCall is what a tool node was called with.
+	ToolCall() ToolCall
 	// Child journals part of the node's work as a step of its own. A child that
 	// has ended gives its recorded outcome when the node runs again, after a
 	// wake or a crash. Only a node that does I/O may have children.
 	Child(ctx context.Context, name string, effect Effect, work func(context.Context) (value.Value, error)) (value.Value, error)
+}
+
+// AttachedTool is a node on a tool pin.
+type AttachedTool struct {
+	Node string
+	// Define asks it for its tools. Its config is rendered with the agent's
+	// input, leaving out the fields that need args.
+	Define func(context.Context) ([]ToolDefinition, error)
 }
 
 // Identity names a step.
@@ -64,9 +78,13 @@ type Files interface {
 
 // Wake says why a suspended node is called again.
 type Wake struct {
+	// Reason is that of the wait that has ended.
+	Reason WaitReason
 	// Answer is what a caller sent, or a finished child run's ChildResult. It is
 	// absent when the time ran out.
 	Answer value.Value
 	// Results holds the result of each pass so far, in order.
 	Results []value.Value
+	// Notes holds the note of each round of passes so far, in order.
+	Notes []value.Value
 }

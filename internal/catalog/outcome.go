@@ -46,7 +46,11 @@ const (
 	ForRetry    WaitReason = "retry"
 	ForRun      WaitReason = "run"
 	ForLoop     WaitReason = "loop"
+	ForTools    WaitReason = "tools"
 )
+
+// HasPasses reports whether the step waits for steps of its own.
+func (r WaitReason) HasPasses() bool { return r == ForLoop || r == ForTools }
 
 // Answerable reports whether someone outside the server ends the wait.
 func (r WaitReason) Answerable() bool { return r == ForCallback || r == ForApproval }
@@ -64,6 +68,16 @@ type Wait struct {
 type Passes struct {
 	Items       value.Value
 	Concurrency int
+	// Note is journaled with the round, and comes back in every later Wake.
+	Note value.Value
+}
+
+// ToolCall is an item of a node that has a tool pin. Its pass runs that one
+// tool, and the pass's result is {"result": output} or {"error": message}.
+type ToolCall struct {
+	Node string      `json:"node"`
+	Name string      `json:"name"`
+	Args value.Value `json:"args"`
 }
 
 // Spawn starts a run of a published pipeline, in the same commit as the step.

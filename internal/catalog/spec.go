@@ -46,6 +46,8 @@ type Spec struct {
 	Defaults    value.Value      `json:"defaults" doc:"The config of a newly added node"`
 	Pins        []Pin            `json:"pins" doc:"Declared outputs; without any, edges name no pin"`
 	PinsFrom    string           `json:"pins_from,omitempty" doc:"A list field whose items' id and label are further pins, placed first"`
+	ToolPin     string           `json:"tool_pin,omitempty" doc:"A further output, whose edges lead to tool nodes"`
+	Chats       bool             `json:"chats,omitempty" doc:"The trigger takes {message, conversation} as its input, from a chat panel"`
 	FormFrom    string           `json:"form_from,omitempty" doc:"A list field whose items make the form that starts a run"`
 	Sample      value.Value      `json:"sample,omitzero" required:"false" doc:"A starting point for a trigger's test input"`
 	Listens     bool             `json:"listens,omitempty" doc:"The trigger can wait for one test call"`
@@ -92,7 +94,7 @@ type Problem struct {
 // Node is a node type: its spec and its behaviour. Only Spec is required.
 type Node struct {
 	Spec
-	// Run executes the node. Triggers, tools and visuals have none.
+	// Run executes the node. Triggers and visuals have none.
 	Run func(ctx context.Context, call *Call) (Outcome, error)
 	// Effect judges a call from its rendered config. Nil means Pure.
 	Effect func(config Config) Effect

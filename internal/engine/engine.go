@@ -73,6 +73,14 @@ type Update struct {
 	Steps      []journal.Progress
 	// StepsUnseen is set if steps changed while nobody wanted them.
 	StepsUnseen bool
+	// Tokens come in an update of their own, which no commit is behind.
+	Tokens Tokens
+}
+
+// Tokens is masked text that a step is producing.
+type Tokens struct {
+	Step int
+	Text string
 }
 
 // Options are an engine's parts and limits.

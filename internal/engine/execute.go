@@ -73,6 +73,7 @@ func (r *run) launch(x *execution) {
 			err = timedOut(s.task.Timeout)
 		}
 		cancel()
+		x.stream("", true)
 		r.deliver(message{apply: func(r *run) error {
 			r.inFlight--
 			r.conclude(x, &outcome, err)

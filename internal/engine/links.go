@@ -55,7 +55,8 @@ func (e *Engine) Question(ctx context.Context, link Link) (Question, error) {
 	found := make(chan Question, 1)
 	err := e.withOpenLink(ctx, link, func(r *run, s *step) {
 		q := Question{Reason: s.task.Awaits(), Pipeline: r.plan.Document.Name, Title: cmp.Or(s.task.Label, s.task.ID)}
-		if s.phase == suspended {
+		if s.phase == suspended && s.Reason.Answerable() {
+			q.Reason = s.Reason
 			q.Title, q.Message = cmp.Or(s.question.At(0).Text(), q.Title), s.question.At(1).Text()
 		}
 		found <- q
@@ -103,7 +104,7 @@ func (r *run) stepAt(key string) *step {
 	for part := range strings.SplitSeq(key, "/") {
 		escaped, pass, inLoop := strings.Cut(part, "[")
 		id, _ := url.PathUnescape(escaped)
-		s := sc.find(r.plan.Task(id))
+		s := sc.find(r.task(sc, id))
 		if s == nil || !inLoop {
 			return s
 		}

@@ -66,7 +66,7 @@ func (r *run) replay(e *journal.Event) error {
 			return fmt.Errorf("the node %q is not where it was", e.Node)
 		}
 	}
-	if e.Kind == journal.Looping && s.task.Body == nil {
+	if e.Kind == journal.Looping && !s.hasGraphsFor(e.Value) {
 		return fmt.Errorf("the node %q is no longer a loop", s.task.ID)
 	}
 	if s != nil { // else a log line that followed its step's end
@@ -87,7 +87,7 @@ func (r *run) locate(e *journal.Event) *step {
 	default:
 		sc = parent.loop.passes[e.Pass]
 	}
-	s := sc.find(r.plan.Task(e.Node))
+	s := sc.find(r.task(sc, e.Node))
 	if s == nil || s.scope != sc {
 		return nil
 	}

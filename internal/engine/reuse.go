@@ -52,7 +52,7 @@ func (r *run) inherit(reuse *Reuse) {
 			continue
 		case record.Takes("") || record.Takes(catalog.ErrorPin):
 			given.Status, given.Value, given.Pins, given.Text = record.Status, record.Output, record.Pins, record.Error
-			covered[record] = task.Body != nil
+			covered[record] = record.Passes > 0
 		case record.Child != 0:
 			given.Child = record.Child
 		default:

@@ -12,6 +12,7 @@ import (
 	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/journal"
 	"github.com/emerald-flow/emerald/internal/secrets"
+	"github.com/emerald-flow/emerald/internal/store"
 	"github.com/emerald-flow/emerald/internal/value"
 )
 
@@ -38,6 +39,9 @@ type execution struct {
 	named   []string // those that this node's templates produced
 	logs    []string // of a pure node, whose step has no id yet
 	logged  int
+
+	streamMask *secrets.Masker
+	unstreamed string
 }
 
 // event fills in what each of the execution's events says.
@@ -59,7 +63,7 @@ func (x *execution) withConfig(e *journal.Event) *journal.Event {
 
 func (x *execution) Input() value.Value   { return x.step.Input }
 func (x *execution) Trigger() value.Value { return x.run.trigger }
-func (x *execution) Args() value.Value    { return value.Value{} }
+func (x *execution) Args() value.Value    { return x.ToolCall().Args }
 func (x *execution) Now() time.Time       { return time.Now() }
 
 func (x *execution) Output(node string) value.Value {
@@ -69,7 +73,66 @@ func (x *execution) Output(node string) value.Value {
 	return value.Value{}
 }
 
-func (x *execution) Item() (value.Value, int) { return x.step.scope.item, x.step.scope.index }
+func (x *execution) Item() (value.Value, int) {
+	sc := x.step.scope
+	if sc.isToolCall() {
+		sc = sc.owner.scope
+	}
+	return sc.item, sc.index
+}
+
+func (x *execution) ToolCall() catalog.ToolCall {
+	sc := x.step.scope
+	if !sc.isToolCall() {
+		return catalog.ToolCall{}
+	}
+	return catalog.ToolCall{Node: x.step.task.ID, Name: sc.item.Get("name").Text(), Args: sc.item.Get("args")}
+}
+
+func (x *execution) Tools() []catalog.AttachedTool {
+	tools := make([]catalog.AttachedTool, len(x.step.task.Tools))
+	for i, task := range x.step.task.Tools {
+		tools[i] = catalog.AttachedTool{Node: task.ID, Define: func(ctx context.Context) ([]catalog.ToolDefinition, error) {
+			call := &catalog.Call{Runtime: asTool{x, task.ID}, Config: task.Config.RenderAvailable(x), Input: x.step.Input}
+			x.run.engine.Vault.Remember(x.Secrets())
+			if task.Def.Missing {
+				_, err := task.Def.Run(ctx, call)
+				return nil, err
+			}
+			return task.Def.Tool.Define(ctx, call, cmp.Or(task.Label, task.ID))
+		}}
+	}
+	return tools
+}
+
+// asTool is an agent's runtime, lent to a tool that is asked to define itself.
+type asTool struct {
+	catalog.Runtime
+	node string
+}
+
+func (t asTool) Identity() catalog.Identity {
+	id := t.Runtime.Identity()
+	id.Node = t.node
+	return id
+}
+
+func (x *execution) Stream(text string) { x.stream(text, false) }
+
+// stream holds back the end of the text while it could be the start of a secret.
+func (x *execution) stream(text string, last bool) {
+	e := x.run.engine
+	if !x.async || text == "" && x.unstreamed == "" {
+		return
+	}
+	if x.streamMask == nil {
+		x.streamMask = secrets.NewMasker(x.Secrets())
+	}
+	text, x.unstreamed = x.streamMask.Split(x.unstreamed+text, last)
+	if pipeline := x.run.plan.Document.ID; text != "" && e.Observer.WantsSteps(pipeline) {
+		e.Observer.Committed(Update{Run: store.Run{ID: x.run.id, Pipeline: pipeline}, Tokens: Tokens{x.step.ID, text}})
+	}
+}
 
 func (x *execution) Identity() catalog.Identity {
 	r := x.run

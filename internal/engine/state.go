@@ -105,13 +105,13 @@ type slow struct {
 
 // loop is the state of a step's passes.
 type loop struct {
-	items       value.Value // of the latest round
-	first, next int         // the index of that round's first pass, and of the next to begin
-	concurrency int
-	passes      map[int]*scope
-	results     []value.Value
-	failure     string
-	timedOut    bool
+	items          value.Value // of the latest round
+	first, next    int         // the index of that round's first pass, and of the next to begin
+	concurrency    int
+	passes         map[int]*scope
+	results, notes []value.Value
+	failure        string
+	timedOut       bool
 }
 
 func newScope(graph *pipeline.Graph) *scope {
@@ -184,6 +184,9 @@ func (r *run) applyOpen(s *step, e *journal.Event) {
 			}
 		}
 	}
+	if s.awaitsPermission() {
+		s.attemptAt = e.At
+	}
 	switch e.Kind {
 	case journal.Started:
 		if s.phase == working || s.phase == interrupted {
@@ -198,7 +201,7 @@ func (r *run) applyOpen(s *step, e *journal.Event) {
 		s.phase, s.question, s.answer = suspended, e.Value, value.Value{}
 	default:
 		s.phase = looping
-		s.addRound(e.Value, e.Number)
+		s.addRound(e)
 	}
 	s.Apply(e)
 }
@@ -227,7 +230,8 @@ func (r *run) applyEnd(s *step, e *journal.Event) {
 	if s.Status == journal.Completed || s.Status == journal.Failed {
 		r.nodesRun++
 	}
-	if s.Status == journal.Failed && !s.Takes(catalog.ErrorPin) && sc.failure == nil {
+	// A tool's failure is a result for its agent.
+	if s.Status == journal.Failed && !s.Takes(catalog.ErrorPin) && sc.failure == nil && !sc.isToolCall() {
 		sc.failure = s
 		if sc.owner != nil && sc.owner.loop.failure == "" {
 			sc.owner.loop.failure = fmt.Sprintf("item %d: %s", sc.index, s.blame())
@@ -258,6 +262,14 @@ func (sc *scope) find(task *pipeline.Task) *step {
 		sc = sc.owner.scope
 	}
 	return nil
+}
+
+// task finds the task of a node that has its step in this scope or around it.
+func (r *run) task(sc *scope, id string) *pipeline.Task {
+	if sc.isToolCall() && sc.steps[0].task.ID == id {
+		return sc.steps[0].task
+	}
+	return r.plan.Task(id)
 }
 
 // halted reports whether no new step may begin in the scope.

@@ -70,10 +70,15 @@ func (r *run) settleApproval(step int) {
 
 // deadline is when the step's attempt times out, or 0.
 func (s *step) deadline() journal.Time {
-	if s.task.Timeout == 0 || s.scope == nil || s.Reason == catalog.ForRetry {
+	if s.task.Timeout == 0 || s.scope == nil || s.phase == suspended && s.Reason == catalog.ForRetry || s.awaitsPermission() {
 		return 0
 	}
 	return s.attemptAt.Add(s.task.Timeout)
+}
+
+// awaitsPermission is true of a tool call that a person must approve. Its timeout starts afterwards.
+func (s *step) awaitsPermission() bool {
+	return s.phase == suspended && s.Reason == catalog.ForApproval && s.scope.isToolCall()
 }
 
 func (r *run) deadline() journal.Time {
@@ -101,10 +106,10 @@ func (r *run) wakeOf(s *step) *catalog.Wake {
 	switch s.Reason {
 	case "":
 		return nil
-	case catalog.ForLoop:
-		return &catalog.Wake{Results: s.loop.results}
+	case catalog.ForLoop, catalog.ForTools:
+		return &catalog.Wake{Reason: s.Reason, Results: s.loop.results, Notes: s.loop.notes}
 	default:
-		return &catalog.Wake{Answer: r.answerTo(s)}
+		return &catalog.Wake{Reason: s.Reason, Answer: r.answerTo(s)}
 	}
 }
 

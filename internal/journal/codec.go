@@ -38,6 +38,7 @@ const (
 	fieldChild
 	fieldRepeatable
 	fieldReused
+	fieldNote
 )
 
 var storedStatuses = []Status{"", Completed, Failed, Cancelled, Skipped}
@@ -79,6 +80,7 @@ func (c *Chunk) Add(e *Event) {
 	c.number(fieldNumber, int64(e.Number))
 	c.json(fieldValue, e.Value)
 	c.json(fieldConfig, e.Config)
+	c.json(fieldNote, e.Note)
 	for _, pin := range e.Pins {
 		c.text(fieldPin, pin)
 	}
@@ -250,6 +252,8 @@ func (e *Event) setText(field protowire.Number, text string) bool {
 		e.Value = value.Trusted(text)
 	case fieldConfig:
 		e.Config = value.Trusted(text)
+	case fieldNote:
+		e.Note = value.Trusted(text)
 	case fieldPin:
 		e.Pins = append(e.Pins, text)
 	case fieldRevealed:

@@ -22,7 +22,8 @@ const (
 	// Suspended makes a step wait: Attempt, Config, Reason, Until, Child; Text is
 	// the error before a retry, and Value what an approval shows.
 	Suspended Kind = 5
-	// Looping gives a step passes to run: Attempt, Config, Value (items), Number (concurrency), Pins.
+	// Looping gives a step passes to run: Attempt, Config, Reason, Value (items), Note,
+	// Number (concurrency), Pins.
 	Looping Kind = 6
 	// PassBegan opens a step's Pass.
 	PassBegan Kind = 7
@@ -62,6 +63,7 @@ type Event struct {
 	Number     int
 	Value      value.Value
 	Config     value.Value // the fields that templates filled
+	Note       value.Value
 	Pins       []string
 	Revealed   []string // secret values that the caller may see
 	Reason     catalog.WaitReason

@@ -23,10 +23,19 @@ type Record struct {
 	Item value.Value
 	// Failures holds the errors of earlier attempts.
 	Failures, Logs []Line
+	// Rounds holds those of its rounds of passes that have a note, such as an agent's turns.
+	Rounds []Round
 	// FailedPass is the index of the pass that failed a loop.
 	FailedPass *int
 
 	items []value.Value
+}
+
+// Round is a note, and the range of passes that followed it.
+type Round struct {
+	At                Time
+	Note              value.Value
+	FirstPass, Passes int
 }
 
 // Line is a message and its time.
@@ -111,7 +120,9 @@ func (h *History) open(e *Event) (*Record, bool) {
 		case nil:
 			return nil, false
 		case parent:
-			outputs[i] = PassInput(record.Item, e.Pass)
+			if outputs[i] = PassInput(record.Item, e.Pass); parent.Reason == catalog.ForTools {
+				outputs[i] = record.Item.Get("args").AsObject() // the agent's input is one step away
+			}
 		default:
 			outputs[i] = from.Output
 		}
@@ -124,11 +135,14 @@ func (h *History) open(e *Event) (*Record, bool) {
 
 func (r *Record) apply(e *Event) {
 	if e.Attempt > r.Attempt {
-		r.items, r.FailedPass = nil, nil
+		r.items, r.Rounds, r.FailedPass = nil, nil, nil
 	}
 	r.Apply(e)
 	switch {
 	case e.Kind == Looping:
+		if !e.Note.IsZero() {
+			r.Rounds = append(r.Rounds, Round{e.At, e.Note, len(r.items), e.Value.Len()})
+		}
 		r.items = append(r.items, e.Value.List()...)
 	case e.Kind == PassEnded && e.Status == Failed && r.FailedPass == nil:
 		r.FailedPass = new(e.Pass)

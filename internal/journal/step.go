@@ -50,7 +50,10 @@ func (s *Step) Apply(e *Event) {
 	case Suspended:
 		s.Status, s.Reason, s.Until, s.Child, s.Error = Waiting, e.Reason, e.Until, cmp.Or(e.Child, s.Child), e.Text
 	case Looping:
-		s.Status, s.Reason, s.Until, s.Error, s.Pins = Running, catalog.ForLoop, 0, "", e.Pins
+		s.Status, s.Reason, s.Until, s.Error = Running, e.Reason, 0, ""
+		if e.Pins != nil {
+			s.Pins = e.Pins
+		}
 		s.Passes += e.Value.Len()
 	case PassEnded:
 		if e.Status == Completed {

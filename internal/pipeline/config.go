@@ -83,13 +83,26 @@ func (c *Config) Restore(env templating.Env, rendered value.Value) (catalog.Conf
 	return config, nil
 }
 
+// RenderAvailable leaves out the fields that cannot be rendered yet, such as those that read a tool's args.
+func (c *Config) RenderAvailable(env templating.Env) catalog.Config {
+	config := slices.Clone(c.fixed)
+	for _, t := range c.templated {
+		if v, err := t.render(env); err == nil && !t.deferred {
+			config[t.index].Value = v
+		}
+	}
+	return withValues(config)
+}
+
+func withValues(config catalog.Config) catalog.Config {
+	return slices.DeleteFunc(config, func(s catalog.Setting) bool { return s.Value.IsZero() })
+}
+
 // IsConstant reports whether the config holds no template.
 func (c *Config) IsConstant() bool { return len(c.templated) == 0 }
 
 // Constants returns the settings that hold no template.
-func (c *Config) Constants() catalog.Config {
-	return slices.DeleteFunc(slices.Clone(c.fixed), func(s catalog.Setting) bool { return s.Value.IsZero() })
-}
+func (c *Config) Constants() catalog.Config { return withValues(slices.Clone(c.fixed)) }
 
 // Rendered returns just the fields that templates filled, for the run's record.
 func (c *Config) Rendered(config catalog.Config) value.Value {

@@ -21,6 +21,7 @@ func (c *compiler) connect(edges []Edge) {
 		seen[edge] = true
 		c.addEdge(edge, at)
 	}
+	c.warnOfLooseTools(edges)
 	ordered := c.sort()
 	if ordered {
 		c.assignGraphs()
@@ -37,6 +38,9 @@ func (c *compiler) connect(edges []Edge) {
 }
 
 func (c *compiler) addEdge(edge Edge, at place) {
+	if c.attachTool(edge, at) {
+		return
+	}
 	from, to := c.endpoint(edge.From, at.key("from")), c.endpoint(edge.To, at.key("to"))
 	if from == nil || to == nil {
 		return
@@ -71,8 +75,11 @@ func (c *compiler) endpoint(id string, at place) *Task {
 		at.fail("an edge needs both from and to")
 	case t == nil:
 		at.fail("there is no node %q%s", id, c.suggestNode(id))
-	case c.plan.byID[id] == nil:
-		at.fail("%q is a %s node, which takes no edge", id, t.Def.Kind)
+	case t.Def.Kind == catalog.Tool:
+		at.fail("%q is a tool: its only edge comes from an agent's tool pin", id)
+		return nil
+	case t.Def.Kind == catalog.Visual:
+		at.fail("%q is only drawn, and takes no edge", id)
 		return nil
 	}
 	return t
@@ -136,6 +143,9 @@ func reportCycle(ring []*Task) {
 // assignGraphs puts what a body pin reaches in that loop's body.
 func (c *compiler) assignGraphs() {
 	for _, t := range c.plan.Tasks {
+		if t.Def.Kind == catalog.Tool {
+			continue
+		}
 		t.Graph = c.plan.Root
 		for _, link := range t.In {
 			if graph := link.graph(); graph.depth() > t.Graph.depth() {

@@ -47,6 +47,9 @@ type Task struct {
 	Order int // and in Plan.Tasks
 	// Body is set on a loop.
 	Body *Graph
+	// Tools are the tasks on the tool pin. Each is alone in a graph of its own,
+	// and a tool node on several agents is a task for each.
+	Tools []*Task
 
 	// In and Out are in edge order. A body's first tasks have a link from Graph.Loop.
 	In, Out []Link
@@ -73,6 +76,22 @@ type Link struct {
 // Handles reports whether something is wired to the task's error pin.
 func (t *Task) Handles() bool {
 	return slices.ContainsFunc(t.Out, func(link Link) bool { return link.Pin == catalog.ErrorPin })
+}
+
+// Tool finds one of the task's tools.
+func (t *Task) Tool(id string) *Task {
+	if i := slices.IndexFunc(t.Tools, func(tool *Task) bool { return tool.ID == id }); i >= 0 {
+		return t.Tools[i]
+	}
+	return nil
+}
+
+// inner lists the tasks that run within this one's step.
+func (t *Task) inner() []*Task {
+	if t.Body != nil {
+		return t.Body.Tasks
+	}
+	return t.Tools
 }
 
 // Within returns the task itself or the loop around it that stands in graph.
@@ -102,8 +121,8 @@ func (p *Plan) UpTo(last *Task) Selection {
 			for _, earlier := range t.After {
 				add(earlier, true)
 			}
-			if withBody && t.Body != nil {
-				for _, inner := range t.Body.Tasks {
+			if withBody {
+				for _, inner := range t.inner() {
 					add(inner, true)
 				}
 			}
@@ -117,12 +136,12 @@ func (p *Plan) UpTo(last *Task) Selection {
 // bodies of those loops, and the loops around them.
 func (p *Plan) From(first ...*Task) Selection {
 	selected := make(Selection, len(p.Tasks))
-	entered := map[*Graph]bool{}
+	entered := make(Selection, len(p.Tasks))
 	var add func(t *Task, withBody bool)
 	add = func(t *Task, withBody bool) {
-		if withBody && t.Body != nil && !entered[t.Body] {
-			entered[t.Body] = true
-			for _, inner := range t.Body.Tasks {
+		if withBody && !entered.Has(t) {
+			entered[t.Order] = true
+			for _, inner := range t.inner() {
 				add(inner, true)
 			}
 		}

@@ -16,6 +16,8 @@ func (c *compiler) resolveRefs(t *Task, graphsKnown bool) {
 			case named == nil:
 				use.at.fail("there is no node %q%s", id, c.suggestNode(id))
 			case !graphsKnown:
+			case named.Def.Kind == catalog.Tool:
+				use.at.fail("%q is a tool, which may be called any number of times; read the agent's toolResults", id)
 			case t.Within(named.Graph) == nil:
 				use.at.fail("%q is inside the loop %q and cannot be named from outside it; read the loop's results", id, named.Graph.Loop.ID)
 			case slices.Contains(use.Nodes, id):

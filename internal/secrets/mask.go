@@ -29,7 +29,8 @@ const (
 type Masker struct {
 	whole   []string
 	forms   []form
-	longest int // of the forms, before escaping
+	longest int  // of the forms, before escaping
+	spaced  bool // some form holds whitespace
 }
 
 // form is text to look for. If it has a pattern, the text is only an anchor
@@ -101,6 +102,7 @@ func (m *Masker) addEscaped(text string) {
 		f.pattern = sync.OnceValue(func() *regexp.Regexp { return escapedPattern(text) })
 	}
 	m.forms, m.longest = append(m.forms, f), max(m.longest, len(text))
+	m.spaced = m.spaced || strings.ContainsAny(text, whitespace)
 }
 
 // needsEscape is false for the characters that URLs, JSON and HTML all leave alone.

@@ -19,12 +19,14 @@ const (
 	lingering = time.Minute
 )
 
-// Event is a change to a run or a step. It holds no data.
+// Event is a change to a run or a step, which holds no data, or a model's next words.
 type Event struct {
-	Type  string        `json:"type" enum:"run,step"`
-	Run   *RunSummary   `json:"run,omitempty"`
-	RunID string        `json:"run_id,omitempty"`
-	Step  *StepProgress `json:"step,omitempty"`
+	Type   string        `json:"type" enum:"run,step,token"`
+	Run    *RunSummary   `json:"run,omitempty"`
+	RunID  string        `json:"run_id,omitempty"`
+	Step   *StepProgress `json:"step,omitempty"`
+	StepID int           `json:"step_id,omitempty" doc:"The step that is producing the text"`
+	Text   string        `json:"text,omitempty" doc:"The next piece of a model's answer, masked"`
 }
 
 // EventBatch is the events up to a sequence number.
@@ -86,6 +88,9 @@ func (f *Feed) Since(seq, pipeline string) EventBatch {
 	batch := EventBatch{Seq: f.epoch + strconv.FormatUint(last, 10), Reset: !complete}
 	for i := range updates {
 		update := &updates[i]
+		if tokens := update.Tokens; tokens.Text != "" {
+			batch.Events = append(batch.Events, Event{Type: "token", RunID: update.Run.ID.String(), StepID: tokens.Step, Text: tokens.Text})
+		}
 		// A run's end comes after its last steps, and any other news of it before them.
 		ended := update.Run.Status.Ended()
 		if update.RunChanged && !ended {
@@ -113,7 +118,7 @@ func (f *Feed) after(seq, pipeline string) (updates []engine.Update, last uint64
 	for at := from + 1; at <= f.last; at++ {
 		update := f.ring[at%feedLength]
 		if pipeline == "" {
-			update.Steps, update.StepsUnseen = nil, false
+			update = engine.Update{Run: update.Run, RunChanged: update.RunChanged}
 		} else if update.Run.Pipeline != pipeline {
 			continue
 		}

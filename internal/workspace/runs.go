@@ -81,6 +81,9 @@ func (r *reading) step(record *journal.Record, withData bool) Step {
 	}
 	if withData {
 		step.Input, step.Output, step.Config = r.masker.Value(record.Input), r.masker.Value(record.Output), r.masker.Value(record.Config)
+		step.Rounds = mapped(record.Rounds, func(round journal.Round) Round {
+			return Round{round.At.Std(), r.masker.Value(round.Note), round.FirstPass, round.Passes}
+		})
 		step.Logs = mapped(record.Logs, func(line journal.Line) LogLine { return LogLine{line.At.Std(), r.masker.Text(line.Text)} })
 	}
 	return step

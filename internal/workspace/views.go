@@ -63,7 +63,7 @@ type StepProgress struct {
 
 // Wait says what a step waits for.
 type Wait struct {
-	Reason catalog.WaitReason `json:"reason" enum:"time,retry,callback,approval,run,loop"`
+	Reason catalog.WaitReason `json:"reason" enum:"time,retry,callback,approval,run,loop,tools"`
 	Until  time.Time          `json:"until,omitzero" required:"false"`
 	URL    string             `json:"url,omitempty"`
 }
@@ -80,10 +80,10 @@ func progressOf(p *journal.Progress, run journal.Status) StepProgress {
 	if p.Parent != 0 && p.Name == "" {
 		view.Pass = new(p.Pass)
 	}
-	if p.Reason == catalog.ForLoop || p.Passes > 0 {
+	if p.Reason.HasPasses() || p.Passes > 0 {
 		view.Passes = &Passes{Total: p.Passes, Done: p.PassesDone}
 	}
-	if p.Reason == catalog.ForLoop && p.Status == journal.Running && run == journal.Waiting {
+	if p.Reason.HasPasses() && p.Status == journal.Running && run == journal.Waiting {
 		view.Status = journal.Waiting
 	}
 	if view.Status == journal.Waiting {
@@ -108,6 +108,15 @@ type Step struct {
 	Output value.Value `json:"output,omitzero" required:"false"`
 	Config value.Value `json:"config,omitzero" required:"false" doc:"The fields that templates filled; kept for steps that did I/O, waited or failed"`
 	Logs   []LogLine   `json:"logs,omitempty"`
+	Rounds []Round     `json:"rounds,omitempty" doc:"An agent's turns before its last"`
+}
+
+// Round is what a node noted before a range of its passes.
+type Round struct {
+	At        time.Time   `json:"at"`
+	Note      value.Value `json:"note"`
+	FirstPass int         `json:"first_pass"`
+	Passes    int         `json:"passes"`
 }
 
 // Attempt is a failed attempt.

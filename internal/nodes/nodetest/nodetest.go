@@ -97,6 +97,10 @@ func (r *runtime) Files() catalog.Files { return r.given.Files }
 func (r *runtime) Log(string)           {}
 func (r *runtime) Secrets() []string    { return r.Concealed }
 
+func (r *runtime) Stream(string)                 {}
+func (r *runtime) Tools() []catalog.AttachedTool { return nil }
+func (r *runtime) ToolCall() catalog.ToolCall    { return catalog.ToolCall{} }
+
 func (r *runtime) Identity() catalog.Identity {
 	return catalog.Identity{Run: "run", Pipeline: "test", Node: "node", StepKey: "run/node", Attempt: 1}
 }
