@@ -98,7 +98,7 @@ func parseYAML(text []byte) (value.Value, error) {
 		case errors.Is(err, io.EOF) && found == nil:
 			return value.Value{}, unreadable(1, "the file is empty")
 		case errors.Is(err, io.EOF):
-			return (&yamlReader{budget: MaxBytes}).read(found, 0)
+			return newYAMLReader(text).read(found, 0)
 		case err != nil:
 			return value.Value{}, syntaxError(text, err)
 		case doc.Content[0].ShortTag() == "!!null":

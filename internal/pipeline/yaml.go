@@ -13,7 +13,31 @@ const maxYAMLDepth = 200
 
 // yamlReader turns YAML into exact JSON. Its budget stops aliases from
 // expanding without end.
-type yamlReader struct{ budget int }
+type yamlReader struct {
+	budget int
+	// lines is the text, if it holds something like a lone "!".
+	lines [][]rune
+}
+
+func newYAMLReader(text []byte) *yamlReader {
+	r := &yamlReader{budget: MaxBytes}
+	if bytes.Contains(text, []byte(" ! ")) {
+		for line := range bytes.Lines(text) {
+			r.lines = append(r.lines, bytes.Runes(line))
+		}
+	}
+	return r
+}
+
+// tagOf also finds a lone "!", which the parser drops: `! done` would become `done`.
+func (r *yamlReader) tagOf(node *yaml.Node) string {
+	if node.Line <= len(r.lines) && node.Style&yaml.TaggedStyle == 0 {
+		if line := r.lines[node.Line-1]; node.Column <= len(line) && line[node.Column-1] == '!' {
+			return "!"
+		}
+	}
+	return node.ShortTag()
+}
 
 func (r *yamlReader) read(node *yaml.Node, depth int) (value.Value, error) {
 	if r.budget -= len(node.Value) + 4; r.budget < 0 || depth > maxYAMLDepth {
@@ -35,7 +59,7 @@ func (r *yamlReader) read(node *yaml.Node, depth int) (value.Value, error) {
 		}
 		return value.Array(elements...), nil
 	default:
-		return scalar(node)
+		return scalar(node, r.tagOf(node))
 	}
 }
 
@@ -70,8 +94,7 @@ var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
 
 // scalar reads a number only where JSON would, so that 01234 and +4930123 keep
 // their spelling, as text.
-func scalar(node *yaml.Node) (value.Value, error) {
-	tag := node.ShortTag()
+func scalar(node *yaml.Node, tag string) (value.Value, error) {
 	switch {
 	case !strings.HasPrefix(tag, "!!"):
 		return value.Value{}, unreadable(node.Line, "YAML reads %s as a tag; put a value that starts with ! in quotes", tag)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"html"
+	"io"
 	"net/url"
 	"strconv"
 	"strings"
@@ -99,4 +100,24 @@ func TestSealedDataOpensOnlyWithItsKeyAndLabel(t *testing.T) {
 	if _, err := secrets.NewKey("short"); err == nil {
 		t.Fatal("a short key was accepted")
 	}
+}
+
+func TestMaskingHoldsAcrossChunks(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		secret := rapid.SampledFrom([]string{`s3"cr/et+9x`, "two words", "größe-1234"}).Draw(t, "secret")
+		masker := secrets.NewMasker([]string{secret})
+		piece := rapid.SampledFrom([]string{secret, url.QueryEscape(secret), secret[:4], " ", "é", strings.Repeat("x", 300)})
+		text := strings.Join(rapid.SliceOfN(piece, 1, 12).Draw(t, "pieces"), "")
+		var got, held string
+		for rest := text; rest != ""; {
+			size := rapid.IntRange(1, min(len(rest), 40)).Draw(t, "size")
+			var masked string
+			masked, held = masker.Split(held+rest[:size], size == len(rest))
+			got, rest = got+masked, rest[size:]
+		}
+		streamed, err := io.ReadAll(masker.Stream(io.NopCloser(strings.NewReader(text))))
+		if want := masker.Text(text); got != want || string(streamed) != want || err != nil {
+			t.Fatalf("got %q and %q (%v), want %q", got, streamed, err, want)
+		}
+	})
 }
