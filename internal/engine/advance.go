@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/emerald-flow/emerald/internal/catalog"
@@ -182,10 +183,12 @@ func (r *run) complete(x *execution, outcome *catalog.Outcome) {
 	e := x.event(&journal.Event{Status: journal.Completed, Pins: outcome.Pins})
 	if e.Value = cmp.Or(outcome.Output, value.EmptyObject).AsObject(); e.Value.JSON() == s.Input.JSON() {
 		e.Value, e.PassedOn = value.Value{}, true
+	} else if changes := e.Value.Over(s.Input); !changes.IsZero() {
+		e.Value, e.PassedOn = changes, true
 	}
 	r.end(s, e)
 	if reply := outcome.Reply; reply != nil && r.returned == nil {
-		returned := &journal.Event{Kind: journal.Returned, Value: cmp.Or(reply.Value, value.Null), Number: reply.Status, Revealed: slices.Clone(x.named)}
+		returned := &journal.Event{Kind: journal.Returned, Value: cmp.Or(reply.Value, value.Null), Number: reply.Status, Revealed: slices.Collect(maps.Keys(x.named))}
 		if len(reply.Headers) > 0 {
 			returned.Config, _ = value.Of(reply.Headers) // any map of strings encodes
 		}

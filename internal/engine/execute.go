@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/journal"
-	"github.com/emerald-flow/emerald/internal/secrets"
 	"github.com/emerald-flow/emerald/internal/value"
 )
 
@@ -30,7 +31,7 @@ var errInterrupted = errors.New("interrupted: the server stopped while this node
 // The fields in rendered are not evaluated again.
 func (r *run) execute(s *step, attempt int, rendered value.Value) {
 	x := &execution{run: r, step: s, attempt: attempt, began: r.now, restored: !rendered.IsZero()}
-	config, err := s.task.Config.Restore(x, rendered)
+	config, err := s.task.Config.Restore(templateEnv{x}, rendered)
 	if err != nil {
 		r.fail(x, catalog.Permanent(err))
 		return
@@ -62,9 +63,9 @@ func (r *run) launch(x *execution) {
 	} else {
 		ctx, s.cancel = context.WithCancel(ctx)
 	}
-	x.async, x.secrets = true, r.secrets[:len(r.secrets):len(r.secrets)]
+	x.async, x.secrets = true, r.secrets.Recent()
 	if len(x.named) > 0 {
-		r.engine.Vault.Remember(x.named)
+		r.engine.Vault.Remember(slices.Collect(maps.Keys(x.named)))
 	}
 	r.inFlight++
 	go func(cancel context.CancelFunc) {
@@ -119,7 +120,7 @@ func (r *run) conclude(x *execution, outcome *catalog.Outcome, err error) {
 func (r *run) fail(x *execution, err error) {
 	s, failure := x.step, catalog.FailureOf(err)
 	// Masked here, since an error pin hands the message on as data; and before it is cut.
-	message := clip(secrets.NewMasker(r.secrets).Text(err.Error()), longestError)
+	message := clip(r.masker().Text(err.Error()), longestError)
 	e := x.withConfig(x.event(&journal.Event{Text: message}))
 	if !failure.Permanent && x.attempt < s.task.Attempts && !r.halted(s.scope) {
 		e.Reason, e.Until = catalog.ForRetry, r.now.Add(backoff(s.task.RetryDelay, x.attempt, failure.RetryAfter))

@@ -57,9 +57,9 @@ func (r *run) newChild(s *step, spawn *catalog.Spawn) (*run, error) {
 
 // newRelative makes a run that shares this one's files and masks what this one does.
 func (r *run) newRelative(start Start, header journal.Header) (*run, error) {
-	start.Secrets = r.secrets
 	relative, err := r.engine.newRun(&start, header)
 	if err == nil {
+		relative.concealAll(r.secrets.Recent())
 		relative.row.Parent, relative.row.Family = r.id, r.fileOwner
 	}
 	return relative, err
@@ -121,11 +121,11 @@ func (r *run) report(failure string) value.Value {
 
 // letter is mail between a parent and a child: a cancel, or the child's outcome.
 type letter struct {
-	Cancel  bool          `json:"cancel,omitzero"`
-	Step    int           `json:"step,omitzero"`
-	From    journal.RunID `json:"from,omitzero"`
-	Answer  value.Value   `json:"answer,omitzero"`
-	Secrets []string      `json:"secrets,omitzero"`
+	Cancel  bool            `json:"cancel,omitzero"`
+	Step    int             `json:"step,omitzero"`
+	From    journal.RunID   `json:"from,omitzero"`
+	Answer  value.Value     `json:"answer,omitzero"`
+	Secrets journal.Secrets `json:"secrets,omitzero"`
 }
 
 func mailLabel(to journal.RunID) string { return "mail " + to.String() }
@@ -166,7 +166,7 @@ func (r *run) receive(mail store.Mail) {
 	case l.Cancel:
 		r.stopAs(journal.Cancelled, "")
 	case s != nil && s.phase == suspended && s.Reason == catalog.ForRun && s.Child == l.From:
-		r.conceal(l.Secrets...)
+		r.concealAll(l.Secrets)
 		r.answerStep(s, l.Answer)
 	}
 }

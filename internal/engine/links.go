@@ -68,10 +68,9 @@ func (e *Engine) Question(ctx context.Context, link Link) (Question, error) {
 }
 
 // Answer ends a link's wait, or is kept until it begins. Only the first answer
-// counts; later ones get ErrOver. Secrets are values in it to mask.
-func (e *Engine) Answer(ctx context.Context, link Link, answer value.Value, secrets ...string) error {
+// counts; later ones get ErrOver.
+func (e *Engine) Answer(ctx context.Context, link Link, answer value.Value) error {
 	return e.withOpenLink(ctx, link, func(r *run, s *step) {
-		r.conceal(secrets...)
 		r.record(nil, &journal.Event{Kind: journal.Answered, Key: link.StepKey, Value: cmp.Or(answer, value.Null)})
 		if s.phase == suspended {
 			r.settleApproval(s.ID)

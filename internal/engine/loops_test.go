@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -100,4 +101,12 @@ func TestALoopOfWaits(t *testing.T) {
 		equal(r.t, done.EndedAt.Sub(done.CreatedAt), 300*time.Millisecond)
 	}, graph("t>loop.each>w loop.done>out", `loop logic:for_each, config: {items: "{{1..300}}"}`,
 		"w logic:wait, config: {duration: 1ms}", `out logic:return, config: {value: "{{len(results)}}"}`))
+}
+
+func TestEverySignatureOfALongLoopIsMasked(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		r.run("{}").expectResult(`{"results":[` + strings.Repeat(`{"v":"[REDACTED]"},`, 499) + `{"v":"[REDACTED]"}]}`)
+	},
+		graph("t>loop.each>sign loop.done>out", `loop logic:for_each, config: {items: "{{1..500}}"}`,
+			`sign logic:set, config: {values: {v: "{{hmacSHA256(string(item), secret.token, 'base64')}}"}}`, "out logic:return"))
 }

@@ -29,7 +29,7 @@ type Reuse struct {
 
 // inherit journals the outcomes that stand in for steps, so that they survive a crash.
 func (r *run) inherit(reuse *Reuse) {
-	r.conceal(reuse.History.Secrets...)
+	r.concealAll(reuse.History.Secrets)
 	corrected := r.plan.From(correctedTasks(r.plan, reuse.Document)...)
 	again := make(pipeline.Selection, len(r.plan.Tasks))
 	if reuse.From != nil {

@@ -2,8 +2,13 @@ package engine_test
 
 import (
 	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/emerald-flow/emerald/internal/journal"
 )
 
 func TestJoinRunsOnceBehindASkippedBranch(t *testing.T) {
@@ -140,4 +145,23 @@ func TestARunWithoutIOIsOneCommit(t *testing.T) {
 		r.run(`{"x":1}`).expectResult(`{"y":2}`)
 		equal(r.t, r.disk.commits, 1)
 	}, graph("t>if.true>set>out", "if logic:condition, config: {expression: x > 0}", `set logic:set, config: {values: {y: "{{x + 1}}"}}`, "out logic:return"))
+}
+
+func TestDataThatIsKeptAlongIsStoredOnce(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		var noise strings.Builder
+		for noise.Len() < 100_000 {
+			noise.WriteString(rand.Text())
+		}
+		id := r.start(`{"n":0,"big":"` + noise.String() + `"}`)
+		r.restart()
+		equal(r.t, r.finish(id).step("c").Output.JSON(), `{"n":2,"big":"`+noise.String()+`","c":true}`)
+		parsed, _ := journal.ParseRunID(id)
+		_, chunks, err := r.db.Journal(context.Background(), parsed)
+		r.must(err)
+		if size := len(slices.Concat(chunks...)); size > 110_000 {
+			r.t.Fatalf("the journal has %d bytes", size)
+		}
+	}, graph("t>a>w1>b>w2>c", `a logic:set, config: {keep: true, values: {n: "{{n + 1}}"}}`, "w1 logic:wait, config: {duration: 1s}",
+		`b logic:set, config: {keep: true, values: {n: "{{n + 1}}"}}`, "w2 logic:wait, config: {duration: 1s}", "c logic:set, config: {keep: true, values: {c: true}}"))
 }

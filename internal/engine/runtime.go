@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -35,9 +36,9 @@ type execution struct {
 	async    bool
 
 	mu      sync.Mutex
-	secrets []string // the run's, once async
-	named   []string // those that this node's templates produced
-	logs    []string // of a pure node, whose step has no id yet
+	secrets journal.Secrets // the run's, once async
+	named   map[string]bool // those that this node produced, to whether each is derived
+	logs    []string        // of a pure node, whose step has no id yet
 	logged  int
 
 	streamMask *secrets.Masker
@@ -93,7 +94,7 @@ func (x *execution) Tools() []catalog.AttachedTool {
 	tools := make([]catalog.AttachedTool, len(x.step.task.Tools))
 	for i, task := range x.step.task.Tools {
 		tools[i] = catalog.AttachedTool{Node: task.ID, Define: func(ctx context.Context) ([]catalog.ToolDefinition, error) {
-			call := &catalog.Call{Runtime: asTool{x, task.ID}, Config: task.Config.RenderAvailable(x), Input: x.step.Input}
+			call := &catalog.Call{Runtime: asTool{x, task.ID}, Config: task.Config.RenderAvailable(templateEnv{x}), Input: x.step.Input}
 			x.run.engine.Vault.Remember(x.Secrets())
 			if task.Def.Missing {
 				_, err := task.Def.Run(ctx, call)
@@ -166,28 +167,36 @@ func (x *execution) Secret(name string) (string, bool) {
 	return secret, ok
 }
 
-func (x *execution) Conceal(secret string) {
+func (x *execution) Conceal(secret string) { x.conceal(secret, false) }
+
+// templateEnv is an execution as its templates see it: what they conceal is derived.
+type templateEnv struct{ *execution }
+
+func (t templateEnv) Conceal(text string) { t.conceal(text, true) }
+
+func (x *execution) conceal(secret string, derived bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if secret == "" || slices.Contains(x.named, secret) {
+	if wasDerived, known := x.named[secret]; secret == "" || known && (derived || !wasDerived) {
 		return
 	}
-	x.named = append(x.named, secret)
-	if !x.async {
-		x.run.conceal(secret)
-		return
+	if put(&x.named, secret, derived); x.async {
+		x.post(func(r *run) { r.conceal(secret, derived) })
+	} else {
+		x.run.conceal(secret, derived)
 	}
-	x.secrets = append(x.secrets, secret)
-	x.post(func(r *run) { r.conceal(secret) })
 }
 
 func (x *execution) Secrets() []string {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.async {
-		return slices.Clone(x.secrets)
+	known := x.secrets
+	if !x.async {
+		known = x.run.secrets.Recent()
 	}
-	return slices.Clone(x.run.secrets)
+	all := slices.AppendSeq(known.All(), maps.Keys(x.named))
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func (x *execution) Sources() []catalog.Source { return x.step.sources() }

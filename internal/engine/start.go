@@ -130,14 +130,14 @@ func (e *Engine) newRun(start *Start, header journal.Header) (*run, error) {
 		encoded, _ := value.Of(header) // plain fields, which always encode
 		r.record(nil, &journal.Event{Kind: journal.Began, Value: encoded})
 	}
-	r.conceal(start.Secrets...)
+	r.concealAll(journal.Secrets{Values: start.Secrets})
 	trigger := &r.root.steps[start.Trigger.Slot]
 	r.record(trigger, &journal.Event{Kind: journal.Ended, Status: journal.Completed, Value: start.Output.AsObject()})
 	r.enter(r.root)
 	r.change.Key = start.Key
 	if plan.Limit > 0 && !start.Test {
 		trigger.Input = trigger.Output
-		key, err := plan.LimitKey.Render(&execution{run: r, step: trigger})
+		key, err := plan.LimitKey.Render(templateEnv{&execution{run: r, step: trigger}})
 		if err != nil {
 			return nil, InputError{fmt.Errorf("the pipeline's concurrency key: %w", err)}
 		}

@@ -3,12 +3,12 @@ package engine
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/journal"
 	"github.com/emerald-flow/emerald/internal/pipeline"
+	"github.com/emerald-flow/emerald/internal/secrets"
 	"github.com/emerald-flow/emerald/internal/store"
 	"github.com/emerald-flow/emerald/internal/value"
 )
@@ -30,7 +30,8 @@ type run struct {
 	lastStep  int
 	nodesRun  int
 	startedAt journal.Time
-	secrets   []string
+	secrets   journal.Secrets
+	concealed map[string]bool // the same, to whether each is derived
 	given     map[string]*journal.Event
 	answers   map[string]value.Value
 	returned  *journal.Event
@@ -137,7 +138,8 @@ func (r *run) apply(s *step, e *journal.Event) {
 			r.only = r.plan.UpTo(r.plan.Task(r.header.Until))
 		}
 	case journal.Concealed:
-		r.secrets = append(r.secrets, e.Text)
+		r.secrets.Add(e)
+		put(&r.concealed, e.Text, e.Derived)
 	case journal.Given:
 		put(&r.given, e.Key, new(*e))
 	case journal.Returned:
@@ -292,13 +294,23 @@ func (r *run) stopped(sc *scope) bool {
 	return r.stop != nil
 }
 
-func (r *run) conceal(secrets ...string) {
-	for _, secret := range secrets {
-		if secret != "" && !slices.Contains(r.secrets, secret) {
-			r.record(nil, &journal.Event{Kind: journal.Concealed, Text: secret})
-		}
+func (r *run) conceal(secret string, derived bool) {
+	if wasDerived, known := r.concealed[secret]; secret != "" && (!known || wasDerived && !derived) {
+		r.record(nil, &journal.Event{Kind: journal.Concealed, Text: secret, Derived: derived})
 	}
 }
+
+func (r *run) concealAll(all journal.Secrets) {
+	for _, secret := range all.Values {
+		r.conceal(secret, false)
+	}
+	for _, secret := range all.Derived {
+		r.conceal(secret, true)
+	}
+}
+
+// masker is for text that is masked as it is made. History masks it once more, with all values.
+func (r *run) masker() *secrets.Masker { return secrets.NewMasker(r.secrets.Recent().All()) }
 
 // put adds to a map that most runs never need.
 func put[K comparable, V any](m *map[K]V, key K, v V) {

@@ -137,7 +137,11 @@ func (r *run) reply() *Reply {
 		reply.Error = r.root.failure.blame()
 	}
 	if returned := r.returned; returned != nil {
-		hidden := slices.DeleteFunc(slices.Clone(r.secrets), func(secret string) bool { return slices.Contains(returned.Revealed, secret) })
+		slices.Sort(returned.Revealed)
+		hidden := slices.DeleteFunc(r.secrets.All(), func(secret string) bool {
+			_, revealed := slices.BinarySearch(returned.Revealed, secret)
+			return revealed
+		})
 		reply.masker, reply.Status = secrets.NewMasker(hidden), returned.Number
 		reply.Result, reply.Headers = reply.masker.Value(returned.Value), reply.masker.Value(returned.Config)
 	}

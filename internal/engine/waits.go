@@ -5,7 +5,6 @@ import (
 
 	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/journal"
-	"github.com/emerald-flow/emerald/internal/secrets"
 	"github.com/emerald-flow/emerald/internal/store"
 	"github.com/emerald-flow/emerald/internal/value"
 )
@@ -18,7 +17,7 @@ func (r *run) wait(x *execution, wait *catalog.Wait) {
 		r.suspend(s, e)
 		return
 	}
-	masker := secrets.NewMasker(r.secrets)
+	masker := r.masker()
 	title, message := masker.Text(wait.Title), masker.Text(wait.Message)
 	e.Value = value.Strings([]string{title, message})
 	r.suspend(s, e)

@@ -39,6 +39,7 @@ const (
 	fieldRepeatable
 	fieldReused
 	fieldNote
+	fieldDerived
 )
 
 var storedStatuses = []Status{"", Completed, Failed, Cancelled, Skipped}
@@ -93,6 +94,7 @@ func (c *Chunk) Add(e *Event) {
 	c.flag(fieldPassedOn, e.PassedOn)
 	c.flag(fieldRepeatable, e.Repeatable)
 	c.flag(fieldReused, e.Reused)
+	c.flag(fieldDerived, e.Derived)
 }
 
 func (c *Chunk) number(field protowire.Number, n int64) {
@@ -230,6 +232,8 @@ func (e *Event) setNumber(field protowire.Number, n int64) bool {
 		e.PassedOn = true
 	case fieldRepeatable:
 		e.Repeatable = true
+	case fieldDerived:
+		e.Derived = true
 	case fieldReused:
 		e.Reused = true
 	default:

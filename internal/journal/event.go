@@ -12,7 +12,7 @@ type Kind uint8
 const (
 	// Began opens a run that has more to remember than its row: Value is a Header.
 	Began Kind = 1
-	// Concealed remembers a secret value that the run used: Text.
+	// Concealed remembers a secret value that the run used: Text, Derived.
 	Concealed Kind = 2
 	// Given supplies the outcome of a step from an earlier run: Key, and the fields of
 	// Ended; or for an unfinished step, the Child run to resume.
@@ -31,7 +31,7 @@ const (
 	PassEnded Kind = 8
 	// Answered keeps a child run's answer to Step, or a caller's to the wait with this Key: Value.
 	Answered Kind = 9
-	// Ended closes a step: Status, Attempt, Config, Value or PassedOn, Pins, Text (the error),
+	// Ended closes a step: Status, Attempt, Config, Value, PassedOn, Pins, Text (the error),
 	// Reused; Number is the microseconds taken by a step that has no other event.
 	Ended Kind = 10
 	// Logged adds a line to a step: Text.
@@ -69,7 +69,8 @@ type Event struct {
 	Reason     catalog.WaitReason
 	Until      Time
 	Child      RunID
-	PassedOn   bool // the output is the input, and is not stored again
+	PassedOn   bool // the output is the input, overlaid with Value if there is one
+	Derived    bool
 	Repeatable bool
 	Reused     bool
 }

@@ -9,7 +9,7 @@ import (
 // History is all that happened in a run, unmasked.
 type History struct {
 	Header  Header
-	Secrets []string
+	Secrets Secrets
 	Result  value.Value
 	// Steps is in the order of their ids, which count from 1.
 	Steps []*Record
@@ -83,7 +83,7 @@ func (h *History) apply(e *Event) error {
 	case e.Kind == Began:
 		return value.Decode(e.Value, &h.Header)
 	case e.Kind == Concealed:
-		h.Secrets = append(h.Secrets, e.Text)
+		h.Secrets.Add(e)
 	case e.Kind == Returned:
 		h.Result = e.Value
 	case e.Step == len(h.Steps)+1:

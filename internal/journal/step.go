@@ -73,8 +73,10 @@ func (s *Step) end(e *Event) {
 	} else {
 		s.Pins = slices.Concat(s.Pins, e.Pins)
 	}
-	if e.PassedOn {
+	if e.PassedOn && e.Value.IsZero() {
 		s.Output = s.Input
+	} else if e.PassedOn {
+		s.Output = value.Merge(s.Input, e.Value)
 	}
 	if s.Status == Failed && s.Takes(catalog.ErrorPin) {
 		s.Output = s.Input.With(

@@ -23,14 +23,17 @@ const (
 	shortestInText = 4
 	shortestLine   = 16
 	shortestBase64 = 6
+	// Up to here, one search for each form is faster than an index.
+	searchedForms = 128
 )
 
 // Masker hides secret values, in their encoded forms too. A nil Masker hides nothing.
 type Masker struct {
 	whole   []string
 	forms   []form
-	longest int  // of the forms, before escaping
-	spaced  bool // some form holds whitespace
+	indexed formIndex // the forms beyond the first few
+	longest int       // of the forms, before escaping
+	spaced  bool      // some form holds whitespace
 }
 
 // form is text to look for. If it has a pattern, the text is only an anchor
@@ -101,7 +104,10 @@ func (m *Masker) addEscaped(text string) {
 	if f.text != text {
 		f.pattern = sync.OnceValue(func() *regexp.Regexp { return escapedPattern(text) })
 	}
-	m.forms, m.longest = append(m.forms, f), max(m.longest, len(text))
+	if len(m.forms) < searchedForms || !m.indexed.add(f) {
+		m.forms = append(m.forms, f)
+	}
+	m.longest = max(m.longest, len(text))
 	m.spaced = m.spaced || strings.ContainsAny(text, whitespace)
 }
 
@@ -159,6 +165,7 @@ func (m *Masker) spans(text string) (spans [][]int) {
 	for _, f := range m.forms {
 		spans = f.find(text, spans)
 	}
+	spans = m.indexed.find(text, spans)
 	slices.SortFunc(spans, func(a, b []int) int { return cmp.Compare(a[0], b[0]) })
 	return spans
 }
@@ -206,6 +213,6 @@ func (m *Masker) Value(v value.Value) value.Value {
 }
 
 func (m *Masker) mayBeIn(json string) bool {
-	return len(m.whole) > 0 || strings.Contains(json, `\u`) ||
+	return len(m.whole)+len(m.indexed.forms) > 0 || strings.Contains(json, `\u`) ||
 		slices.ContainsFunc(m.forms, func(f form) bool { return strings.Contains(json, f.text) })
 }

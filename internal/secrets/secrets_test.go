@@ -42,7 +42,11 @@ var encodings = map[string]func(string) string{
 func TestEncodedFormsAreMaskedWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		secret := rapid.StringMatching(`[a-z][a-z0-9"/+&<= é?]{4,20}[a-z]`).Draw(t, "secret")
-		masker := secrets.NewMasker([]string{secret})
+		others := make([]string, rapid.SampledFrom([]int{0, 50}).Draw(t, "others"))
+		for i := range others {
+			others[i] = "ANOTHER-SECRET-" + strconv.Itoa(i)
+		}
+		masker := secrets.NewMasker(append(others, secret))
 		for name, encode := range encodings {
 			got := strings.ReplaceAll(masker.Text("("+encode(secret)+")"), " ", "")
 			if got != "("+secrets.Redacted+")" {

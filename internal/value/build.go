@@ -101,6 +101,31 @@ func (v Value) With(members ...Member) Value {
 	return Merge(v, Object(members...))
 }
 
+// Over returns the members that, merged over a large base, give the object. It
+// is absent if there are no such members, or if they would spare little.
+func (v Value) Over(base Value) Value {
+	if v.index == nil || base.index == nil {
+		return Value{}
+	}
+	parts, earlier := v.indexed().parts, base.indexed().parts
+	var changed []Member
+	spared := 0
+	for i, part := range parts {
+		switch {
+		case i < len(earlier) && part.Name != earlier[i].Name:
+			return Value{}
+		case i < len(earlier) && part.Value.raw == earlier[i].Value.raw:
+			spared += len(part.Name) + len(part.Value.raw)
+		default:
+			changed = append(changed, part)
+		}
+	}
+	if len(parts) < len(earlier) || spared < indexFrom {
+		return Value{}
+	}
+	return Object(changed...)
+}
+
 // Builder collects an object whose names may repeat. The zero Builder is empty.
 type Builder struct {
 	members []Member

@@ -55,7 +55,7 @@ func (w *Workspace) read(ctx context.Context, id string) (*reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reading{w.Engine, row, history, secrets.NewMasker(history.Secrets)}, nil
+	return &reading{w.Engine, row, history, secrets.NewMasker(history.Secrets.All())}, nil
 }
 
 func (r *reading) step(record *journal.Record, withData bool) Step {
