@@ -1,5 +1,5 @@
 // Package api translates HTTP into workspace operations: the REST API, the
-// event stream, webhooks, callback links and the editor's files.
+// event stream, webhooks, callback links, MCP and the editor's files.
 package api
 
 import (
@@ -65,6 +65,7 @@ func New(options Options) http.Handler {
 	e.Any(testWebhookPrefix+"*", s.webhook(testWebhookPrefix, true))
 	e.Any(CallbackPrefix+":token", s.callback)
 	e.GET(base+"/events", s.events)
+	e.Any("/mcp", s.mcp())
 	e.Any("/api/*", func(echo.Context) error { return huma.Error404NotFound("the API has no such route") })
 	e.Match([]string{http.MethodGet, http.MethodHead}, "/*", s.editor())
 	return e
@@ -90,6 +91,7 @@ func newServer(options Options) *server {
 	s.api = humaecho.NewV4WithGroup(s.echo, s.echo.Group(base, s.guard), config)
 	s.sessionRoutes()
 	s.settingsRoutes()
+	s.providerRoutes()
 	s.editingRoutes()
 	s.pipelineRoutes()
 	s.runRoutes()

@@ -13,7 +13,9 @@ import (
 	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/egress"
 	"github.com/emerald-flow/emerald/internal/engine"
+	"github.com/emerald-flow/emerald/internal/llm"
 	"github.com/emerald-flow/emerald/internal/nodes"
+	"github.com/emerald-flow/emerald/internal/nodes/tools"
 	"github.com/emerald-flow/emerald/internal/plugins"
 	"github.com/emerald-flow/emerald/internal/secrets"
 	"github.com/emerald-flow/emerald/internal/skills"
@@ -27,7 +29,7 @@ type app struct {
 	*workspace.Workspace
 	settings  *settings
 	publicURL string
-	builtIn   *catalog.Set
+	builtIn   catalog.Catalog
 	egress    *egress.Client
 	plugins   *plugins.Host
 }
@@ -46,9 +48,17 @@ func newApp(ctx context.Context, s *settings, scratch bool, stderr io.Writer) (*
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	providers, err := llm.Open(ctx, db, key, client.Standard(), s.LLM)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	vault := secrets.NewVault(secretsFromEnvironment())
 	a := &app{settings: s, egress: client, Workspace: &workspace.Workspace{Store: db, Key: key, Vault: vault, Log: newLogger(stderr, vault)}}
-	a.builtIn = nodes.BuiltIn(nodes.Services{Store: db, Key: key, Egress: client, PublicURL: func() string { return a.publicURL }})
+	a.AI = workspace.AI{Providers: providers}
+	a.builtIn = tools.NewCatalog(nodes.BuiltIn(nodes.Services{
+		Store: db, Key: key, Egress: client, PublicURL: func() string { return a.publicURL },
+		Providers: providers, Skills: func() *skills.Library { return a.plugins.Skills() }, Drafts: a.Workspace,
+	}))
 	return a, nil
 }
 
@@ -68,7 +78,7 @@ func (a *app) wire(ctx context.Context, only []string, observer engine.Observer)
 			a.Refresh(ctx)
 		},
 	})
-	a.Catalog = catalog.Union{a.builtIn, a.plugins}
+	a.Catalog = catalog.Union{a.builtIn, tools.NewCatalog(a.plugins)}
 	a.Library = &workspace.Library{Store: a.Store, Catalog: a.Catalog, Log: a.Log}
 	a.Engine = engine.New(engine.Options{
 		Store: a.Store, Key: a.Key, Vault: a.Vault, Pipelines: a.Library, Observer: observer, Log: a.Log,

@@ -37,7 +37,7 @@ func pluginsOf(files []workspace.File) []string {
 	ids := []string{}
 	for _, file := range files {
 		for _, node := range file.Document.Nodes {
-			if id, ok := plugins.IDOf(node.Type); ok && !node.Disabled {
+			if id, ok := plugins.Needs(node.Type, node.Config); ok && !node.Disabled {
 				ids = append(ids, id)
 			}
 		}

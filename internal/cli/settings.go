@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/emerald-flow/emerald/internal/llm"
 	"github.com/emerald-flow/emerald/internal/plugins"
 	"github.com/emerald-flow/emerald/pkg/nodespec"
 	"github.com/spf13/cobra"
@@ -35,6 +36,7 @@ type settings struct {
 	PluginsDir    string `yaml:"plugins_dir"`
 	SkillsDir     string `yaml:"skills_dir"`
 
+	LLM          llm.Settings          `yaml:"llm"`
 	AgentPlugins plugins.AgentSettings `yaml:"agent_plugins"`
 	AllowPrivate []string              `yaml:"allow_private"`
 

@@ -11,7 +11,7 @@ const color = "#10b981"
 
 // Nodes returns the package's nodes. Addresses begin with what publicURL returns.
 func Nodes(publicURL func() string) []*catalog.Node {
-	return []*catalog.Node{manual(), webhook(publicURL), cronNode(), errorNode()}
+	return []*catalog.Node{manual(), chat(), webhook(publicURL), cronNode(), errorNode()}
 }
 
 func member(name string, v value.Value) value.Member { return value.Member{Name: name, Value: v} }
