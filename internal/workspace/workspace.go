@@ -26,6 +26,7 @@ type Workspace struct {
 	Engine  *engine.Engine
 	// Triggers is nil where nothing is served, as in `emerald run`.
 	Triggers *trigger.Service
+	AI       AI
 	Log      *slog.Logger
 
 	// publishing orders the changes to what is live.
