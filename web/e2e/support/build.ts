@@ -1,0 +1,3 @@
+import { ensureBinary } from "./programs.mjs";
+
+export default ensureBinary;
