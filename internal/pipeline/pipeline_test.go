@@ -179,6 +179,8 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"":                           "empty",
+		"version:\u00a01\nid: a":     "line 1 has a no-break space",
+		"```yaml\nid: a\n```":        "Markdown fence on line 1",
 		"- 1":                        "not a list",
 		"nodes:\n\t- id: a":          "line 2 is indented with a tab",
 		"name: a\nid: {{input.x}}":   "line 2: YAML reads {{ }} as an object",

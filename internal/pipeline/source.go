@@ -110,23 +110,28 @@ func parseYAML(text []byte) (value.Value, error) {
 	}
 }
 
-var (
-	tabIndent        = regexp.MustCompile(`(?m)^ *\t`)
-	unquotedTemplate = regexp.MustCompile(`(?m)^[^"'#\n]*(?:[:-] +|\{[^{\n]*: [^{\n]*)\{\{`)
-)
+// usualCauses are what the parser's own messages do not name.
+var usualCauses = []struct {
+	sign *regexp.Regexp
+	hint string
+}{
+	{regexp.MustCompile(`(?m)^ *\t`), "line %d is indented with a tab, and YAML takes spaces only"},
+	{regexp.MustCompile(`(?m)^[ \w-]*:?\x{00a0}`), "line %d has a no-break space where a plain one belongs"},
+	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence on line %d"},
+	{regexp.MustCompile(`(?m)^[^"'#\n]*(?:[:-] +|\{[^{"'\n]*: [^{"'\n]*)\{\{`), "put the value with {{ }} on line %d in quotes"},
+}
 
-// syntaxError names the two usual causes, which the parser's message does not.
 func syntaxError(text []byte, err error) error {
 	line, message := 0, err.Error()
 	if match := yamlError.FindStringSubmatch(message); match != nil {
 		line, _ = strconv.Atoi(match[1])
 		message = match[2]
 	}
-	lineOf := func(at []int) int { return 1 + bytes.Count(text[:at[0]], []byte("\n")) }
-	if at := tabIndent.FindIndex(text); at != nil {
-		message += fmt.Sprintf(" (line %d is indented with a tab, and YAML takes spaces only)", lineOf(at))
-	} else if at := unquotedTemplate.FindIndex(text); at != nil {
-		message += fmt.Sprintf(" (put the value with {{ }} on line %d in quotes)", lineOf(at))
+	for _, cause := range usualCauses {
+		if at := cause.sign.FindIndex(text); at != nil {
+			message += " (" + fmt.Sprintf(cause.hint, 1+bytes.Count(text[:at[0]], []byte("\n"))) + ")"
+			break
+		}
 	}
 	return unreadable(line, "not valid YAML or JSON: %s", message)
 }
