@@ -53,7 +53,7 @@ func (s *server) events(c echo.Context) error {
 	batch := s.Feed.Since(seq, pipeline)
 	conn, err := upgrader.Upgrade(c.Response(), req, nil)
 	if err != nil {
-		return nil //nolint:nilerr // the upgrader has answered
+		return nil // the upgrader has answered
 	}
 	defer conn.Close()
 	gone := discardMessages(conn)
@@ -61,12 +61,12 @@ func (s *server) events(c echo.Context) error {
 	for checked := time.Now(); ; batch = s.Feed.Since(batch.Seq, pipeline) {
 		if len(batch.Events) > 0 || batch.Reset || time.Since(sent) >= heartbeat {
 			if sent = time.Now(); send(conn, batch) != nil {
-				return nil //nolint:nilerr // the client has gone, or is too slow
+				return nil // the client has gone, or is too slow
 			}
 		}
 		if time.Since(checked) > recheckCaller {
 			if _, err := s.identify(req); err != nil {
-				return nil //nolint:nilerr // reconnecting tells the client why
+				return nil // reconnecting tells the client why
 			}
 			checked = time.Now()
 		}

@@ -14,7 +14,7 @@ func (r *run) hasWork() bool { return len(r.ready)+len(r.woken)+len(r.unsettled)
 
 // advance does all that can be done without I/O, pausing when enough has piled up for a commit.
 func (r *run) advance() {
-	for r.hasWork() && !r.pending.full() {
+	for r.hasWork() && !r.mustCommit() {
 		r.wave()
 	}
 }
@@ -47,8 +47,7 @@ func (r *run) wave() {
 	for _, s := range woken {
 		r.resume(s)
 	}
-	// Settling a pass may unsettle the scope around it, which makes the list grow.
-	for i := 0; i < len(r.unsettled); i++ {
+	for i := 0; i < len(r.unsettled); i++ { //nolint:intrange // settling a pass may unsettle the scope around it
 		r.settle(r.unsettled[i])
 	}
 	r.unsettled = r.unsettled[:0]

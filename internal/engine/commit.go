@@ -27,7 +27,7 @@ type pending struct {
 	steps   []journal.Progress
 }
 
-func (p *pending) full() bool {
+func (p *pending) mustCommit() bool {
 	return p.events >= maxPendingEvents || p.chunk.Size() >= maxPendingBytes
 }
 

@@ -20,8 +20,8 @@ const (
 func fateOf(task *pipeline.Task, steps []step) fate {
 	taken := 0
 	// Edges tend to end in order, so the last is the likeliest to be still open.
-	for i := len(task.In) - 1; i >= 0; i-- {
-		link := &task.In[i]
+	for i := range task.In {
+		link := &task.In[len(task.In)-1-i]
 		if !entersBody(link) && steps[link.From.Slot].phase != ended {
 			return undecided
 		}

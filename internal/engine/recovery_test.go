@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -142,13 +141,12 @@ func TestACrashAtAnyCommitChangesNoResultAndRepeatsNoFinishedEffect(t *testing.T
 			_ = f.Value.Set(fallback)
 		}
 	}
-	const childPipeline = "id: child\n"
-	root := t.TempDir()
+	tempDir := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
 		text := (&randomGraph{t: t}).pipeline()
-		dir, _ := os.MkdirTemp(root, "")
+		dir := tempDir()
 		rapid.SyncTest(t, func(t *rapid.T) {
-			r := newRig(t, dir, text, childPipeline+graph("t>a>out", "a action:work, config: {safe: true, output: {child: 1}}", "out logic:return"))
+			r := newRig(t, dir, text, "id: child\n"+graph("t>a>out", "a action:work, config: {safe: true, output: {child: 1}}", "out logic:return"))
 			r.boot()
 			want := r.run("{}")
 			equal(t, want.Status, journal.Completed)

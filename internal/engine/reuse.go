@@ -104,22 +104,25 @@ func guard(item value.Value) string {
 	return " " + base64.RawStdEncoding.EncodeToString(sum[:12])
 }
 
-func guardOfRecord(record *journal.Record) (all string) {
-	for ; record.Loop != nil; record = record.Loop {
-		all += guard(record.Item)
+func guardOfRecord(record *journal.Record) string {
+	if record.Loop == nil {
+		return ""
 	}
-	return all
+	return guard(record.Item) + guardOfRecord(record.Loop)
+}
+
+func (sc *scope) guard() string {
+	if sc.owner == nil {
+		return ""
+	}
+	return guard(sc.item) + sc.owner.scope.guard()
 }
 
 func (r *run) givenFor(s *step) *journal.Event {
 	if len(r.given) == 0 {
 		return nil
 	}
-	key := s.key()
-	for sc := s.scope; sc.owner != nil; sc = sc.owner.scope {
-		key += guard(sc.item)
-	}
-	return r.given[key]
+	return r.given[s.key()+s.scope.guard()]
 }
 
 // resumedChild lets the sub-pipeline of a resumed step go on from where it failed, too.

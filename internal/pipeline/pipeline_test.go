@@ -42,13 +42,13 @@ nodes:
       headers:
         A: "{{input.}}"
         B: <<inptu.x>> {{secret.unknown}}
-  - {id: odd, type: logic:conditon}
+  - {id: odd, type: logic:condxtion}
   - {id: if, type: logic:condition, config: {expression: "$('gone').ok"}}
 edges:
   - {from: start, to: call}
   - {from: call, to: odd}
   - {from: odd, to: if}
-  - {from: if, to: strat}
+  - {from: if, to: stxrt}
   - {from: if, pin: yes, to: call}
 `)
 	want := []string{
@@ -59,9 +59,9 @@ edges:
 		`line 9: node "call": methd: unknown key "methd"; did you mean "method"?`,
 		`line 11: node "call": headers.A: `,
 		`line 12: warning: node "call": headers.B: `,
-		`line 13: node "odd": type: unknown node type "logic:conditon"; did you mean "logic:condition"?`,
+		`line 13: node "odd": type: unknown node type "logic:condxtion"; did you mean "logic:condition"?`,
 		`line 14: node "if": expression: there is no node "gone"`,
-		`line 19: to: there is no node "strat"; did you mean "start"?`,
+		`line 19: to: there is no node "stxrt"; did you mean "start"?`,
 		`line 20: node "if": pin: this node has no pin "yes"; its pins are true, false and onError`,
 	}
 	lines := strings.Split(got, "\n")
@@ -173,9 +173,9 @@ func TestFilesAsPeopleSaveThemReadTheSame(t *testing.T) {
 }
 
 func TestUnreadableFilesNameTheCause(t *testing.T) {
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x]\n"
+	bomb := []byte("a0: &a0 [x, x, x, x, x, x, x, x]\n")
 	for i := 1; i < 12; i++ {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8))
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8))
 	}
 	for text, want := range map[string]string{
 		"":                           "empty",
@@ -192,7 +192,7 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		"name: a\nid: ! input.ok":    "line 2: YAML reads ! as a tag",
 		"version: 2":                 "reads version 1, not 2",
 		"a: &a [*a]":                 "aliases expanded",
-		bomb:                         "aliases expanded",
+		string(bomb):                 "aliases expanded",
 	} {
 		if got := problemsOf(text); !strings.Contains(got, want) {
 			t.Errorf("%.40q:\ngot  %s\nwant %s", text, got, want)

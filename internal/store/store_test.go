@@ -49,9 +49,10 @@ func TestOneBadChangeDoesNotFailItsBatchAndAKeyAdmitsOneRun(t *testing.T) {
 	var commits sync.WaitGroup
 	for i := range changes {
 		changes[i] = newRun(journal.RunID(i+2), journal.Completed)
-		if i%3 == 1 {
+		switch i % 3 {
+		case 1:
 			changes[i].Run.ID = 1
-		} else if i%3 == 2 {
+		case 2:
 			changes[i].Key = "the same"
 		}
 		commits.Go(func() { errs[i] = s.Commit(changes[i]) })

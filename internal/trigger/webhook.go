@@ -14,6 +14,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/emerald-flow/emerald/internal/auth"
@@ -136,7 +137,7 @@ func (s *Service) read(h *Hook, req *http.Request, segments []string, body *body
 	if key != "" && !h.test {
 		start.Key = "webhook " + nameOf(h.Target) + " " + key
 	}
-	start.Secrets = append(data.Concealed, credentialsIn(req.Header)...)
+	start.Secrets = slices.Concat(data.Concealed, credentialsIn(req.Header))
 	return nil
 }
 
