@@ -1,12 +1,16 @@
 package e2e
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/emerald-flow/emerald/internal/value"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const cityTool = `type: tool:http, label: Get Weather, config: {url: "%s/?city={{args.city}}", arguments: [{name: city, required: true}]}`
@@ -114,8 +118,10 @@ func TestAToolsTroubleGoesBackToTheModel(t *testing.T) {
 
 func TestAToolWaitsForApprovalAcrossARestart(t *testing.T) {
 	t.Parallel()
-	m := newModel(t, callsTools("get_weather", `{"city":"Oslo"}`, "get_weather", `{"city":"Rome"}`), says("Done."))
-	s := m.home(t).pipeline("p", agentWith("prompt: Go", strings.Replace(weather(t), "config: {", "timeout: 5s, config: {requireApproval: true, ", 1))).start()
+	m := newModel(t, callsTools("get_weather", `{"city":"Oslo"}`, "get_weather", `{"city":"Rome"}`, "t1", "{}"), says("Done."))
+	// The run waits only once the second tool has timed out, which is longer than the first may take.
+	s := m.home(t).pipeline("p", agentWith("prompt: Go", strings.Replace(weather(t), "config: {", "timeout: 2s, config: {requireApproval: true, ", 1),
+		`type: tool:http, timeout: 2100ms, config: {url: "`+newMock(t).url+`"}`)).start()
 	id := s.startRun("p", "{}")
 	s.await(id, "waiting")
 	s.kill()
@@ -233,4 +239,61 @@ func TestPipelineToolsWriteDraftsOnly(t *testing.T) {
 	}
 	s.api("GET /pipelines/made", "").expect(404)
 	same(t, s.agentOutput("p", "{}").Get("content"), `"Done."`)
+}
+
+func TestPluginActionsAreToolsToo(t *testing.T) {
+	t.Parallel()
+	shop := serveLocally(t, func(w http.ResponseWriter, req *http.Request) { plainly(`{"path":"` + req.URL.Path + `"}`)(w, req) })
+	m := newModel(t, callsTools("send", `{"id":17}`, "t1", `{}`), says("Done."))
+	s := m.home(t).plugin("sample-request-kit", "examples/plugins/sample-request-kit").plugin("original", "internal/plugins/testdata/original").
+		pipeline("p", agentWith("prompt: Go",
+			`type: "tool:plugin/sample-request-kit/send_request", config: {toolName: send, url: "`+shop+`/orders/{{args.id}}", arguments: [{name: id, type: integer}]}`,
+			`type: "tool:plugin/original/panic", config: {any: 1}`)).start()
+	results := s.agentOutput("p", "{}").Get("toolResults")
+	contains(t, results.At(0).Get("result").JSON(), "/orders/17")
+	contains(t, results.At(1).Get("error").Text(), "plugin")
+}
+
+func TestEachToolIsReachedUnderItsAdaptedName(t *testing.T) {
+	t.Parallel()
+	names := []string{"files.read", "files_read", "My Tool", "http:request", strings.Repeat("long", 20)}
+	tools := mcp.NewServer(&mcp.Implementation{Name: "odd"}, nil)
+	for _, name := range names {
+		tools.AddTool(&mcp.Tool{Name: name, Description: name, InputSchema: json.RawMessage(`{"$schema":"https://json-schema.org/draft/2020-12/schema","type":"object",
+			"additionalProperties":false,"properties":{"to":{"$ref":"#/$defs/to"}},"required":["to"],"$defs":{"to":{"type":"string"}}}`)},
+			func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: name}}}, nil
+			})
+	}
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, nil)
+	var m *model
+	callsAll := func(w http.ResponseWriter, req *http.Request) {
+		var calls []string
+		for _, tool := range m.requests()[0].Get("tools").Elements() {
+			calls = append(calls, tool.Get("function").Get("name").Text(), `{"to":"x"}`)
+		}
+		callsTools(calls...)(w, req)
+	}
+	reached := make(chan struct{}, 1)
+	m = newModel(t, append(slices.Repeat([]said{callsAll, says("Done."), callsAll, hangs(reached)}, 10), says("Done."))...)
+	h := m.home(t).pipeline("p", agentWith("prompt: Go", `type: tool:mcp, config: {server: kit.main}`))
+	h.write(".agents/plugins/kit/plugin.json", `{"$schema":"https://agent-plugins.org/schemas/1.0.0/plugin.schema.json","name":"kit"}`)
+	h.write(".agents/plugins/kit/mcp.json", `{"$schema":"https://agent-plugins.org/schemas/1.0.0/mcp.schema.json",
+		"mcpServers":{"main":{"type":"streamable-http","url":"`+serveLocally(t, handler.ServeHTTP)+`"}}}`)
+	s := h.start()
+	for range 10 {
+		results, offered := s.agentOutput("p", "{}").Get("toolResults"), m.requests()[0].Get("tools")
+		for i := range names {
+			function := offered.At(i).Get("function")
+			same(t, function.Get("parameters").Get("required"), `["to"]`)
+			same(t, results.At(i).Get("result").Get("result"), function.Get("description").JSON())
+		}
+		id := s.startRun("p", "{}")
+		receive(t, reached)
+		s.api("POST /runs/"+id+"/cancel", "").expect(200)
+		s.await(id, "cancelled")
+	}
+	if open := slices.Collect(tools.Sessions()); len(open) != 1 {
+		t.Fatalf("%d sessions are open after 20 runs, not the one that runs share", len(open))
+	}
 }
