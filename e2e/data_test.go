@@ -78,7 +78,7 @@ func TestASecretReachesItsServerAndShowsNowhereElse(t *testing.T) {
 	s := newHome(t).plugin("probe", "e2e/testdata/probe").pipeline("p", `
 nodes:
   - {id: hook, type: trigger:webhook, config: {path: in, respond: summary}}
-  - {id: print, type: action:plugin/probe/do, config: {print: "{{secret.key}} {{upper(secret.key)}} end"}}
+  - {id: print, type: action:plugin/probe/do, config: {print: "{{secret.key}} {{upper(secret.key)}} {{input.headers.Authorization}} end"}}
   - id: call
     type: action:http
     config:
@@ -98,7 +98,7 @@ edges: [{from: hook, to: print}, {from: print, to: call}]`).start()
 	answer := s.send("POST /webhook/in", "{}", "Authorization", "Bearer callers-canary").expect(200)
 	contains(t, answer.text, `"status":"failed"`, "500", "[REDACTED]")
 	events.collect(events.first, "run failed")
-	s.awaitLog(regexp.MustCompile(`probe says \[REDACTED\] \[REDACTED\] end`))
+	s.awaitLog(regexp.MustCompile(`probe says \[REDACTED\] \[REDACTED\] Bearer \[REDACTED\] end`))
 	// Old runs stay masked whatever becomes of the secret.
 	s.api("DELETE /secrets/key", "").expect(204)
 	s.kill()

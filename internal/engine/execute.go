@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"time"
 
@@ -64,8 +62,8 @@ func (r *run) launch(x *execution) {
 		ctx, s.cancel = context.WithCancel(ctx)
 	}
 	x.async, x.secrets = true, r.secrets.Recent()
-	if len(x.named) > 0 {
-		r.engine.Vault.Remember(slices.Collect(maps.Keys(x.named)))
+	if s.task.Def.Plugin != "" && len(r.concealed) > 0 {
+		r.engine.Vault.Remember(x.Secrets()) // what a plugin prints goes to the server's log
 	}
 	r.inFlight++
 	go func(cancel context.CancelFunc) {

@@ -175,7 +175,7 @@ func (r *rig) crashAt(commit int, want run, text string) {
 		r.t.Fatalf("after a crash at commit %d of\n%s\ngot  %s %s %s\nwant %s %s", commit, text, got.trace(), got.Result, got.failure(), want.trace(), want.Result)
 	}
 	for _, call := range r.calls {
-		if slices.Contains(finished, call.StepKey) {
+		if key, _, _ := strings.Cut(call.StepKey, "~"); slices.Contains(finished, key) {
 			r.t.Fatalf("after a crash at commit %d, %s ran again in\n%s", commit, call.StepKey, text)
 		}
 	}

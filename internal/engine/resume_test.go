@@ -57,6 +57,9 @@ func TestAPassWhoseItemWasCorrectedRunsAgain(t *testing.T) {
 		r.restart()
 		r.resume(failed.ID, "published", "").expectResult(`{"results":[{"result":0},{"result":-1},{"result":-2}]}`)
 		r.expectCalls("a=5")
+		if calls := r.callsOf("a"); calls[1].StepKey == calls[3].StepKey {
+			r.t.Fatal("two different items were sent under one step key")
+		}
 	}, broken)
 }
 

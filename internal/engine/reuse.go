@@ -98,10 +98,11 @@ func inOtherPass(a, b *journal.Record) bool {
 	return false
 }
 
-// guard ties a step inside loops to their items, which a correction may have changed.
+// guard ties a step inside loops to their items. After a correction, a pass with
+// another item must neither reuse the old outcome nor send the old step key.
 func guard(item value.Value) string {
 	sum := sha256.Sum256([]byte(item.JSON()))
-	return " " + base64.RawStdEncoding.EncodeToString(sum[:12])
+	return "~" + base64.RawURLEncoding.EncodeToString(sum[:9])
 }
 
 func guardOfRecord(record *journal.Record) string {

@@ -139,7 +139,7 @@ func (x *execution) Identity() catalog.Identity {
 	r := x.run
 	return catalog.Identity{
 		Run: r.id.String(), Pipeline: r.plan.Document.ID, Node: x.step.task.ID, Attempt: x.attempt,
-		StepKey: cmp.Or(r.header.Origin, r.id).String() + "/" + x.step.key(),
+		StepKey: cmp.Or(r.header.Origin, r.id).String() + "/" + x.step.key() + x.step.scope.guard(),
 	}
 }
 
