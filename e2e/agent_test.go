@@ -64,7 +64,7 @@ func TestStreamedCallsAreNeverGluedTogether(t *testing.T) {
 		plainly(`{"choices":[{"message":{"tool_calls":[{"function":{"name":"get_weather","arguments":` + oslo + `}},{"function":{"name":"get_weather","arguments":` + rome + `}}]}}]}`),
 	}
 	m := newModel(t, append(turns, says("Done."))...)
-	results := m.home(t).pipeline("p", agentWith("prompt: Go", weather(t))).start().agentOutput("p", "{}").Get("toolResults")
+	results := m.home(t).pipeline("p", agentWith("prompt: Go", weather(t))).start().agentOutput("{}").Get("toolResults")
 	for i := range 2 * len(turns) {
 		same(t, results.At(i).Get("result").Get("response").Get("city"), []string{`"Oslo"`, `"Rome"`}[i%2])
 	}
@@ -171,7 +171,7 @@ func TestPromptBacksOffAndRepairsItsAnswer(t *testing.T) {
 	t.Parallel()
 	m := newModel(t, refuses(429, "slow down"), refuses(500, "oops"), says(`{"n":1.5}`), says("```json\n{\"n\": 9007199254740993}\n```"))
 	yaml := strings.Replace(agentWith(`prompt: Count, outputSchema: {type: object, properties: {n: {type: integer}}}`), "llm:agent", "llm:prompt", 1)
-	same(t, m.home(t).pipeline("p", yaml).start().agentOutput("p", "{}").Get("structured"), `{"n":9007199254740993}`)
+	same(t, m.home(t).pipeline("p", yaml).start().agentOutput("{}").Get("structured"), `{"n":9007199254740993}`)
 	contains(t, m.requests()[3].Get("messages").At(3).Get("content").Text(), "/n", "want integer")
 }
 
@@ -186,7 +186,7 @@ func TestMemoryKeepsCallsWithTheirResults(t *testing.T) {
 	s := m.home(t).pipeline("p", strings.Replace(yaml, "trigger:manual", "trigger:chat", 1)).start()
 	for i, want := range []int{1, 3, 3, 3, 6, 6} {
 		for range 2 {
-			s.agentOutput("p", fmt.Sprintf(`{"message":"Weather?","conversation":"%d"}`, i+1))
+			s.agentOutput(fmt.Sprintf(`{"message":"Weather?","conversation":"%d"}`, i+1))
 		}
 		if asked := m.requests(); asked[3*i].Get("messages").Len() != 1 || asked[3*i+2].Get("messages").Len() != want {
 			t.Errorf("a window of %d gave %s", i+1, asked[3*i+2].Get("messages"))
@@ -233,23 +233,23 @@ func TestPipelineToolsWriteDraftsOnly(t *testing.T) {
 		tools = append(tools, "type: tool:pipeline_"+verb+", label: "+verb)
 	}
 	s := m.home(t).pipeline("p", agentWith("prompt: Go", tools...)).start()
-	results := s.agentOutput("p", "{}").Get("toolResults")
+	results := s.agentOutput("{}").Get("toolResults")
 	for i, want := range []string{`"status":"draft"`, "has no trigger", "only a person can delete", `"count":1`, `"status":"deleted"`} {
 		contains(t, results.At(i).JSON(), want)
 	}
 	s.api("GET /pipelines/made", "").expect(404)
-	same(t, s.agentOutput("p", "{}").Get("content"), `"Done."`)
+	same(t, s.agentOutput("{}").Get("content"), `"Done."`)
 }
 
 func TestPluginActionsAreToolsToo(t *testing.T) {
 	t.Parallel()
-	shop := serveLocally(t, func(w http.ResponseWriter, req *http.Request) { plainly(`{"path":"` + req.URL.Path + `"}`)(w, req) })
+	shop := serveLocally(t, func(w http.ResponseWriter, req *http.Request) { plainly(`{"path":"`+req.URL.Path+`"}`)(w, req) })
 	m := newModel(t, callsTools("send", `{"id":17}`, "t1", `{}`), says("Done."))
 	s := m.home(t).plugin("sample-request-kit", "examples/plugins/sample-request-kit").plugin("original", "internal/plugins/testdata/original").
 		pipeline("p", agentWith("prompt: Go",
 			`type: "tool:plugin/sample-request-kit/send_request", config: {toolName: send, url: "`+shop+`/orders/{{args.id}}", arguments: [{name: id, type: integer}]}`,
 			`type: "tool:plugin/original/panic", config: {any: 1}`)).start()
-	results := s.agentOutput("p", "{}").Get("toolResults")
+	results := s.agentOutput("{}").Get("toolResults")
 	contains(t, results.At(0).Get("result").JSON(), "/orders/17")
 	contains(t, results.At(1).Get("error").Text(), "plugin")
 }
@@ -282,7 +282,7 @@ func TestEachToolIsReachedUnderItsAdaptedName(t *testing.T) {
 		"mcpServers":{"main":{"type":"streamable-http","url":"`+serveLocally(t, handler.ServeHTTP)+`"}}}`)
 	s := h.start()
 	for range 10 {
-		results, offered := s.agentOutput("p", "{}").Get("toolResults"), m.requests()[0].Get("tools")
+		results, offered := s.agentOutput("{}").Get("toolResults"), m.requests()[0].Get("tools")
 		for i := range names {
 			function := offered.At(i).Get("function")
 			same(t, function.Get("parameters").Get("required"), `["to"]`)

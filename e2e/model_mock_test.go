@@ -225,7 +225,8 @@ func agentWith(config string, tools ...string) string {
 		"edges:\n  - {from: start, to: agent}\n" + edges
 }
 
-func (s *server) agentOutput(pipeline, input string) value.Value {
+// agentOutput runs the pipeline p to its end.
+func (s *server) agentOutput(input string) value.Value {
 	s.t.Helper()
-	return step(s.await(s.startRun(pipeline, input), "completed"), "agent").Get("output")
+	return step(s.await(s.startRun("p", input), "completed"), "agent").Get("output")
 }

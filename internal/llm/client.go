@@ -109,12 +109,12 @@ func read(res *http.Response, r reader) (done bool, err error) {
 		} else if string(data) == "[DONE]" {
 			return true, nil
 		}
-		event, err := value.Parse(data)
-		if err != nil {
+		switch event, err := value.Parse(data); {
+		case err != nil:
 			return false, fmt.Errorf("an event of the answer is %w", err)
-		} else if event.Get("error").Kind() != value.KindNull {
+		case event.Get("error").Kind() != value.KindNull:
 			return false, fmt.Errorf("%w: %s", errBroken, messageOf(event))
-		} else if r.event(event) {
+		case r.event(event):
 			return true, nil
 		}
 	}
