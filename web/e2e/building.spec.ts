@@ -88,9 +88,13 @@ test("undo gives back the identical document, and redo the edited one", async ({
       const [x, y] = await centre(node(page, "c"));
       await page.mouse.move(x, y);
       await page.mouse.down();
+      const line = await wire(page, "Switch (Two) to c").getAttribute("d");
       await page.mouse.move(x + 40, y + 80, { steps: 6 });
+      await expect(wire(page, "Switch (Two) to c")).not.toHaveAttribute("d", line);
+      const pulled = await wire(page, "Switch (Two) to c").getAttribute("d");
       await page.mouse.up();
       await expect.poll(() => centre(node(page, "c"))).toEqual([x + 40, y + 80]);
+      await expect(wire(page, "Switch (Two) to c")).toHaveAttribute("d", pulled);
     },
     async insert() {
       const { x, y, height } = await wire(page, "Manual to Switch").boundingBox();

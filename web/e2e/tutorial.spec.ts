@@ -59,7 +59,10 @@ test("a new user follows the plugin tutorial", async ({ page, launch, serve }, i
   const palette = page.getByLabel("Node palette").and(page.getByRole("complementary"));
   await button(palette, "Manual").click();
   await palette.getByRole("searchbox").fill("Fetch JSON");
-  await button(palette.getByRole("group", { name: "Requests" }), "Fetch JSON").click();
+  await button(
+    palette.getByRole("group", { name: "Actions" }).getByRole("group", { name: "Requests" }),
+    "Fetch JSON",
+  ).click();
   await expect(wire(page, "Manual to Fetch JSON")).toBeAttached();
 
   const [x, y] = await centre(node(page, "Fetch JSON"));

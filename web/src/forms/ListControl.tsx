@@ -10,6 +10,8 @@ import { newItem } from "./values";
 export function ListControl({ field, path, value, onChange, makesPins = false }: ControlProps) {
   const items: unknown[] = Array.isArray(value) ? value : [];
   const commit = (next: unknown[], gesture?: string) => onChange(next.length ? next : undefined, gesture);
+  // Edges hang on a pin's id, so it is shown and not edited.
+  const itemFields = (field.fields ?? []).filter(({ name }) => !makesPins || name !== "id");
   const swap = (a: number, b: number) => commit(items.with(a, items[b]).with(b, items[a]));
 
   const row = (item: unknown, index: number) => {
@@ -47,11 +49,13 @@ export function ListControl({ field, path, value, onChange, makesPins = false }:
     return (
       <fieldset key={at} aria-label={name} className="min-w-0 rounded-md border">
         <div className="flex items-center justify-between rounded-t-md border-b bg-canvas pr-0.5 pl-2.5">
-          <span className="font-medium text-muted text-xs">{index + 1}</span>
+          <span className="font-medium text-muted text-xs">
+            {makesPins && isObject(item) ? String(item.id) : index + 1}
+          </span>
           {buttons}
         </div>
         <div className="p-2.5">
-          <Form fields={field.fields} values={isObject(item) ? item : {}} prefix={`${at}.`} onChange={set} />
+          <Form fields={itemFields} values={isObject(item) ? item : {}} prefix={`${at}.`} onChange={set} />
         </div>
       </fieldset>
     );

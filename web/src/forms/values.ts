@@ -49,7 +49,7 @@ export function isShown(field: Field, siblings: Field[], values: JsonObject): bo
 
 /** Whether a problem at `path` lies in this field: "headers.Accept" and "headers[0]" lie in "headers". */
 export const liesIn = (path: string | undefined, field: string) =>
-  path !== undefined && path.startsWith(field) && /^($|[.[])/.test(path.slice(field.length));
+  [`${field}.`, `${field}[`].some((start) => `${path}.`.startsWith(start));
 
 /** A list's new item. Items that make pins get an id that no other has. */
 export function newItem(field: Field, items: unknown[], makesPins: boolean): unknown {

@@ -13,20 +13,18 @@ export function updateNode(doc: Document, id: string, changes: Partial<Node>): D
   return { ...doc, nodes: doc.nodes.map((node) => (node.id === id ? patched(node, changes) : node)) };
 }
 
-/** Sets a node's config. The edges of a pin that the config renames follow it; those of one that it removes go. */
+/** Sets a node's config. When that takes an item out of its list of pins, the pin's edges go too. */
 export function configure(doc: Document, specs: Specs, id: string, config: JsonObject): Document {
   const node = nodeOf(doc, id);
   const next = updateNode(doc, id, { config: Object.keys(config).length ? config : undefined });
   const spec = node && specs.get(node.type);
   if (!node || !spec?.pins_from) return next;
-  const before = pinsOf(node, spec).map((pin) => pin.id);
-  const after = pinsOf({ ...node, config }, spec).map((pin) => pin.id);
-  const edges = doc.edges.flatMap((edge) => {
-    const index = edge.from === id ? before.indexOf(edge.pin ?? "") : -1;
-    if (index < 0 || after.includes(edge.pin ?? "")) return [edge];
-    return before.length === after.length ? [edgeOf(id, after[index], edge.to)] : [];
-  });
-  return { ...next, edges };
+  const [before, after = []] = [node.config?.[spec.pins_from], config[spec.pins_from]];
+  // A list that is being retyped as JSON is briefly no list, and must keep its edges.
+  if (!Array.isArray(before) || !Array.isArray(after) || after.length >= before.length) return next;
+  const gone = new Set(pinsOf(node, spec).map((pin) => pin.id));
+  for (const pin of pinsOf({ ...node, config }, spec)) gone.delete(pin.id);
+  return { ...next, edges: doc.edges.filter((edge) => edge.from !== id || !gone.has(edge.pin ?? "")) };
 }
 
 export function moveNodes(doc: Document, ids: ReadonlySet<string>, by: Position): Document {

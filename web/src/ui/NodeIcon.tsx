@@ -7,16 +7,18 @@ const useIcons = create<{ byName?: Map<string, IconNode> }>(() => ({}));
 
 const plain = (name: string) => name.replace(/[^a-z0-9]/gi, "").toLowerCase();
 
-let loading: Promise<void> | undefined;
+let requested = false;
 
 function loadIcons() {
-  loading ??= import("./icons").then(
+  if (requested) return;
+  requested = true;
+  import("./icons").then(
     ({ icons }) =>
       useIcons.setState({
         byName: new Map(Object.entries(icons).map(([name, node]) => [plain(name), node as IconNode])),
       }),
     () => {
-      loading = undefined;
+      requested = false;
     },
   );
 }

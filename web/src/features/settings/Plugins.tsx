@@ -3,6 +3,7 @@ import { Puzzle, RefreshCw } from "lucide-react";
 import { api } from "@/api";
 import { queries, refresh } from "@/api/queries";
 import { Button } from "@/ui/Button";
+import { plural } from "@/ui/format";
 import { NodeIcon } from "@/ui/NodeIcon";
 import { Section } from "@/ui/Page";
 import { Badge } from "@/ui/Status";
@@ -64,6 +65,16 @@ export function Plugins() {
                 {problem}
               </Notice>
             ))}
+            {plugin.servers.map(({ name, transport, state, tools }) => (
+              <p key={name} className="flex items-center gap-2 text-xs">
+                MCP server {name}
+                <span className="text-muted">
+                  {transport} · {plural(tools, "tool")}
+                </span>
+                {STATES[state]}
+              </p>
+            ))}
+            {plugin.skills.length > 0 && <p className="text-xs">Skills: {plugin.skills.join(", ")}</p>}
             <div className="flex flex-wrap gap-2 empty:hidden">
               {plugin.nodes.map((type) => (
                 <span

@@ -15,7 +15,8 @@ function SecretDialog({ name, taken, onClose }: { name?: string; taken: string[]
   const save = async (value: (field: string) => string) => {
     if (!name && taken.includes(value("name")))
       throw new Error("A secret with this name exists. Replace its value from the list.");
-    await api.setSecret(value("name"), value("value"));
+    // One line copied from a terminal brings its line end along; a key file keeps all of its own.
+    await api.setSecret(value("name"), value("value").replace(/^(.*)\r?\n$/, "$1"));
     await refresh(queries.secrets);
   };
   return (

@@ -9,7 +9,15 @@ import {
   useStore,
 } from "@xyflow/react";
 import { Map as MapIcon, Maximize, ZoomIn, ZoomOut } from "lucide-react";
-import { type ComponentProps, type DragEvent, type ReactNode, useEffect, useLayoutEffect, useMemo } from "react";
+import {
+  type ComponentProps,
+  type DragEvent,
+  type ReactNode,
+  useEffect,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+} from "react";
 import type { Edge } from "@/api/types";
 import { edgeKey, edgeOf, labelOf, nodeOf } from "@/graph/document";
 import { boxOf, HEADER_HEIGHT, NODE_WIDTH, nodeAt } from "@/graph/geometry";
@@ -89,6 +97,14 @@ function Reveal() {
     const node = soleNode(state);
     return node ? `${labelOf(node, state.specs.get(node.type))} selected` : "";
   });
+  const lastHeight = useRef(0);
+  useEffect(() => {
+    const view = board.flow?.getViewport();
+    // What was in the middle of the canvas stays there when its height changes.
+    if (view && lastHeight.current)
+      void board.flow?.setViewport({ ...view, y: view.y + (height - lastHeight.current) / 2 });
+    lastHeight.current = height;
+  }, [board, height]);
   useEffect(() => {
     const node = nodeOf(board.state.doc, reveal?.id);
     if (!node || !board.flow || !board.element || !height || !board.state.selected.has(node.id)) return;
@@ -113,7 +129,7 @@ function ViewControls() {
   const board = useBoard();
   const flow = useReactFlow();
   const minimap = usePreferences((preferences) => preferences.minimap);
-  const roomy = useStore((state) => state.height > 420 && state.width > 760);
+  const roomy = useStore((state) => state.height > 560 && state.width > 760);
   const commands = useMemo(
     () => ({
       zoomIn: { label: "Zoom in", group: "View", icon: ZoomIn, keys: ["+", "="], run: () => void flow.zoomIn() },

@@ -11,7 +11,7 @@ import { StatusIcon } from "@/ui/Status";
 import { stepSummary } from "../run/summary";
 import { useBoard, useBoardState } from "./board";
 import { type CardNode, ERROR_PIN_INSET, handleOf, pinTop } from "./elements";
-import { startDrag, useOffset } from "./useDrag";
+import { startDrag, useCarried } from "./useDrag";
 
 const MARKS = { added: "text-accent", removed: "text-danger", changed: "text-warn" };
 
@@ -154,10 +154,11 @@ export const NodeCard = memo(function NodeCard({ id, data }: NodeProps<CardNode>
     const invalid = problems.get(id)?.some(({ severity }) => severity === "error");
     return diff?.nodes.get(id) ?? (invalid ? "invalid" : step && phaseOf(step));
   });
-  const { x, y } = useOffset(id);
+  const carried = useCarried(id);
   if (!node) return null;
   return (
     <article
+      ref={carried}
       aria-label={label}
       data-state={state}
       data-disabled={node.disabled || undefined}
@@ -165,7 +166,6 @@ export const NodeCard = memo(function NodeCard({ id, data }: NodeProps<CardNode>
         "node-card group pointer-events-auto relative size-full touch-none rounded-xl bg-raised",
         board.editing ? "nopan cursor-grab" : "cursor-pointer",
       )}
-      style={{ translate: x || y ? `${x}px ${y}px` : undefined }}
       onPointerDown={(event) => startDrag(board, id, event)}
     >
       <Face node={node} pins={data.pins} />

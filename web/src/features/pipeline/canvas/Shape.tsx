@@ -5,7 +5,7 @@ import { labelOf, nodeOf } from "@/graph/document";
 import { snap } from "@/graph/geometry";
 import { useBoard, useBoardState } from "./board";
 import { track } from "./drag";
-import { startDrag, useOffset } from "./useDrag";
+import { startDrag, useCarried } from "./useDrag";
 
 const Markdown = memo(lazy(() => import("@/ui/Markdown")));
 
@@ -15,7 +15,7 @@ export const Shape = memo(function Shape({ id, width = 0, height = 0, selected }
   const node = useBoardState((state) => nodeOf(state.doc, id));
   const spec = useBoardState((state) => state.specs.get(node?.type ?? ""));
   const mark = useBoardState((state) => state.diff?.nodes.get(id));
-  const { x, y } = useOffset(id);
+  const carried = useCarried(id);
   const [resized, setResized] = useState<{ width: number; height: number }>();
   if (!node || !spec) return null;
 
@@ -43,6 +43,7 @@ export const Shape = memo(function Shape({ id, width = 0, height = 0, selected }
   const grip = clsx("pointer-events-auto touch-none", board.editing && "nopan cursor-grab");
   return (
     <article
+      ref={carried}
       aria-label={labelOf(node, spec)}
       data-state={mark}
       className={clsx("group relative rounded-xl border", selected && "outline-[1.5px] outline-ink", isNote && grip)}
@@ -50,7 +51,7 @@ export const Shape = memo(function Shape({ id, width = 0, height = 0, selected }
         width,
         height,
         ...resized,
-        translate: `${x}px ${y}px`,
+
         background: `color-mix(in srgb, ${colour} ${isNote ? "13%, var(--color-surface)" : "6%, transparent"})`,
         borderColor: `color-mix(in srgb, ${colour} 40%, transparent)`,
       }}

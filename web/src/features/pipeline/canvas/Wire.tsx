@@ -6,7 +6,7 @@ import {
   Position as Side,
 } from "@xyflow/react";
 import { Plus, Trash2 } from "lucide-react";
-import { memo, useMemo, useState } from "react";
+import { memo, useCallback, useMemo, useState } from "react";
 import type { Edge } from "@/api/types";
 import { refusal } from "@/graph/connections";
 import { ERROR_PIN, edgeOf } from "@/graph/document";
@@ -14,8 +14,8 @@ import { nodeAt } from "@/graph/geometry";
 import { isActive, isTaken } from "@/graph/steps";
 import { IconButton } from "@/ui/Button";
 import { type BoardState, useBoard, useBoardState } from "./board";
+import { STILL } from "./drag";
 import { pinOf, type WireEdge } from "./elements";
-import { useOffset } from "./useDrag";
 
 function stateOf({ diff, steps, edgeProblems }: BoardState, key: string, edge: Edge) {
   if (diff) return diff.edges.get(key);
@@ -26,25 +26,41 @@ function stateOf({ diff, steps, edgeProblems }: BoardState, key: string, edge: E
 }
 
 export const Wire = memo(function Wire({ id, data, source, target, selected, ...ends }: EdgeProps<WireEdge>) {
-  const { editing } = useBoard();
+  const { editing, drag } = useBoard();
   const edge = data?.edge as Edge;
   const state = useBoardState((board) => stateOf(board, id, edge));
   const problem = useBoardState((board) => board.edgeProblems.get(id));
   const [hovered, setHovered] = useState(false);
-  const from = useOffset(source);
-  const to = useOffset(target);
-  const [path, x, y] = getBezierPath({
-    sourceX: ends.sourceX + from.x,
-    sourceY: ends.sourceY + from.y,
-    sourcePosition: ends.sourcePosition,
-    targetX: ends.targetX + to.x,
-    targetY: ends.targetY + to.y,
-    targetPosition: ends.targetPosition,
-  });
+  const { sourceX, sourceY, sourcePosition, targetX, targetY, targetPosition } = ends;
+  const curve = useCallback(
+    (from = STILL, to = STILL) =>
+      getBezierPath({
+        sourceX: sourceX + from.x,
+        sourceY: sourceY + from.y,
+        sourcePosition,
+        targetX: targetX + to.x,
+        targetY: targetY + to.y,
+        targetPosition,
+      }),
+    [sourceX, sourceY, sourcePosition, targetX, targetY, targetPosition],
+  );
+  const [path, x, y] = curve();
+  // While a node at either end is dragged, the line follows it without a render.
+  const follow = useCallback(
+    (line: SVGPathElement) => {
+      const redraw = () => line.setAttribute("d", curve(drag.offsetOf(source), drag.offsetOf(target))[0]);
+      const stops = [drag.subscribe(source, redraw), drag.subscribe(target, redraw)];
+      redraw();
+      return () => {
+        for (const stop of stops) stop();
+      };
+    },
+    [drag, curve, source, target],
+  );
   return (
     <g onPointerEnter={(event) => setHovered(!event.buttons)} onPointerLeave={() => setHovered(false)}>
       {problem && <title>{problem}</title>}
-      <path d={path} className="wire" data-state={state} data-error={edge.pin === ERROR_PIN || undefined} />
+      <path ref={follow} className="wire" data-state={state} data-error={edge.pin === ERROR_PIN || undefined} />
       <path d={path} fill="none" stroke="transparent" strokeWidth={20} />
       {editing && (hovered || selected) && (
         <EdgeLabelRenderer>

@@ -1,6 +1,6 @@
 import type { Position } from "@/api/types";
 
-const STILL: Position = { x: 0, y: 0 };
+export const STILL: Position = { x: 0, y: 0 };
 
 /**
  * How far the dragged nodes have moved. This stays out of React Flow's store, where

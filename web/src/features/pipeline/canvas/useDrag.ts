@@ -1,12 +1,19 @@
-import { type PointerEvent, useCallback, useSyncExternalStore } from "react";
+import { type PointerEvent, useCallback } from "react";
 import { carried, snap } from "@/graph/geometry";
 import { type Board, useBoard } from "./board";
 import { track } from "./drag";
 
-export function useOffset(id: string) {
+/** A ref for the element that moves while this node is dragged. It moves without a render. */
+export function useCarried(id: string) {
   const { drag } = useBoard();
-  const subscribe = useCallback((listener: () => void) => drag.subscribe(id, listener), [drag, id]);
-  return useSyncExternalStore(subscribe, () => drag.offsetOf(id));
+  return useCallback(
+    (element: HTMLElement) =>
+      drag.subscribe(id, () => {
+        const { x, y } = drag.offsetOf(id);
+        element.style.translate = x || y ? `${x}px ${y}px` : "";
+      }),
+    [drag, id],
+  );
 }
 
 /** Drags a node, with the rest of the selection if it is part of it. The whole drag is one edit. */

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Workflow } from "lucide-react";
 import { useEffect, useLayoutEffect, useMemo, useState } from "react";
 import { useLocation, useSearchParams } from "wouter";
+import { isTemporary } from "@/api/errors";
 import { queries } from "@/api/queries";
 import type { Specs } from "@/graph/document";
 import type { Draft } from "@/graph/draft";
@@ -9,6 +10,7 @@ import { useCommands } from "@/ui/commands";
 import { CommandButton } from "@/ui/Menu";
 import { usePreferences } from "@/ui/preferences";
 import { Awaiting, Empty } from "@/ui/states";
+import { toastError } from "@/ui/toast";
 import { BoardContext, useBoardState } from "../canvas/board";
 import { Canvas } from "../canvas/Canvas";
 import { useDraft } from "../drafts";
@@ -44,7 +46,10 @@ function FirstStep() {
 
 /** Its own component, so that a live run redraws nothing but the nodes that it changes. */
 function ShownRun() {
-  useRun(useEditor().board, useSearchParams()[0].get("run") ?? undefined);
+  const { error } = useRun(useEditor().board, useSearchParams()[0].get("run") ?? undefined);
+  useEffect(() => {
+    if (error && !isTemporary(error)) toastError(error);
+  }, [error]);
   return null;
 }
 

@@ -28,12 +28,18 @@ function Entry({ spec }: { spec: NodeSpec }) {
 }
 
 /** The node types whose menu paths agree up to `depth`: those that end here, then a folder for each next name. */
-function Folder({ specs, depth }: { specs: NodeSpec[]; depth: number }) {
+function Folder({ specs, depth, searching }: { specs: NodeSpec[]; depth: number; searching?: boolean }) {
   return [...groupBy(specs, (spec) => menuOf(spec)[depth])].map(([name, members]) =>
     name === undefined ? (
       members.map((spec) => <Entry key={spec.type} spec={spec} />)
     ) : (
-      <details key={name} open aria-label={name} className={depth > 1 ? "pl-2" : undefined}>
+      // Every action is also a tool, so tools start folded.
+      <details
+        key={name}
+        open={searching || depth > 0 || members[0]?.kind !== "tool"}
+        aria-label={name}
+        className={depth > 1 ? "pl-2" : undefined}
+      >
         <summary
           className={`flex list-none items-center justify-between rounded px-2 hover:text-ink ${depth ? "h-6 text-muted text-xs" : "eyebrow mt-2 h-7 text-ink"}`}
         >
@@ -57,7 +63,7 @@ export function Palette() {
         <SearchField label="Search nodes" value={query} onChange={setQuery} />
       </div>
       <div className="overflow-y-auto px-1.5 pb-2">
-        <Folder key={query} specs={found} depth={0} />
+        <Folder key={query} specs={found} depth={0} searching={query !== ""} />
         {!found.length && <p className="p-3 text-muted">No node matches. Plugins add more; see Settings.</p>}
       </div>
     </aside>

@@ -1,6 +1,6 @@
 import { useCallback, useMemo, useState } from "react";
 import { api } from "@/api";
-import { equal, type JsonObject } from "@/api/json";
+import { equal, type JsonObject, patched } from "@/api/json";
 import type { Node, NodeSpec, Problem } from "@/api/types";
 import { Form } from "@/forms/Form";
 import { FormContext, type FormScope } from "@/forms/scope";
@@ -33,8 +33,11 @@ function Config({ node, spec, problems }: Props) {
   const scope = useMemo<FormScope>(() => {
     const render = (field: string, value: unknown) =>
       api.preview({ document: editor.doc, node: id, field, value, run: editor.board.state.run?.id });
-    return { problems, vocabulary, node: { type, config }, preview: { key: [editor.id, id, dataKey], render } };
-  }, [editor, id, type, config, problems, vocabulary, dataKey]);
+    // Lookups may ask another service, so writing a long text must not set them off.
+    const prose = spec?.fields.filter((field) => field.type === "text" || field.type === "code") ?? [];
+    const brief = patched(config, Object.fromEntries(prose.map(({ name }) => [name, undefined])));
+    return { problems, vocabulary, node: { type, config: brief }, preview: { key: [editor.id, id, dataKey], render } };
+  }, [editor, id, type, spec, config, problems, vocabulary, dataKey]);
   const change = (values: JsonObject, gesture?: string) =>
     editor.draft.edit(configure(editor.doc, editor.specs, id, values), gesture && `${id} ${gesture}`);
 

@@ -25,6 +25,7 @@ export function inputFields(node: Node, spec: NodeSpec | undefined): Field[] {
     name: String(item.name),
     label: String(item.label || item.name),
     type: FORM_TYPES.find((type) => type === (item.type ?? "string")) ?? "json",
+    description: typeof item.description === "string" ? item.description : undefined,
     required: item.required === true,
     default: item.default,
     literal: true,
@@ -85,8 +86,8 @@ export async function run(editor: Editor, until?: string) {
   if (trigger.pinned) return start(editor, { trigger: trigger.id, until });
   if (last?.trigger === trigger.id) return start(editor, { ...last, until });
   const lacking = inputFields(trigger, spec).some((field) => field.required && field.default === undefined);
-  if (lacking || spec?.listens) return editor.open({ kind: "input", until });
-  return start(editor, { trigger: trigger.id, input: spec?.form_from ? undefined : spec?.sample, until });
+  if (lacking || (spec?.sample !== undefined && !spec.form_from)) return editor.open({ kind: "input", until });
+  return start(editor, { trigger: trigger.id, until });
 }
 
 /** Runs from a node on, or that node alone, with the earlier steps taken from the run on show. */

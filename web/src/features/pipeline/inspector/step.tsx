@@ -5,12 +5,13 @@ import { Link } from "wouter";
 import { isObject, printJson } from "@/api/json";
 import { queries } from "@/api/queries";
 import type { Node, Step } from "@/api/types";
+import { hasTemplate } from "@/graph/references";
 import { isActive, phaseOf } from "@/graph/steps";
 import { clockTime, dateTime, duration } from "@/ui/format";
 import { Copyable } from "@/ui/inputs";
 import { STATUSES } from "@/ui/Status";
 import { Awaiting, Empty, Notice } from "@/ui/states";
-import { useBoardState } from "../canvas/board";
+import { useBoard, useBoardState } from "../canvas/board";
 import { DataBrowser } from "../data/DataBrowser";
 import { stepSummary } from "../run/summary";
 
@@ -105,6 +106,7 @@ function Entries({ title, entries }: { title: string; entries: [name: string, te
 /** A step's times, rendered config, attempts and logs. */
 export function StepDetails({ node }: { node: Node }) {
   const { step, query } = useStep(node);
+  const { editing } = useBoard();
   if (!step) return <NotRun />;
   if (!query.data) return <Awaiting queries={[query]} />;
   const { config, attempts = [], logs = [], started_at, duration_ms, ended_at, child_run, attempt } = query.data;
@@ -113,7 +115,10 @@ export function StepDetails({ node }: { node: Node }) {
     ended_at && `took ${duration(duration_ms ?? 0)}`,
     attempt > 1 && `attempt ${attempt}`,
   ];
-  const settings = Object.entries(isObject(config) ? config : {});
+  // A config without templates is not recorded again. On a run's own revision it is the node's.
+  const settings = Object.entries(
+    isObject(config) ? config : (!editing && !hasTemplate(node.config) && node.config) || {},
+  );
   return (
     <div tabIndex={0} className="space-y-3.5 overflow-y-auto p-3 text-xs">
       <p className="text-muted">{facts.filter(Boolean).join(", ") || stepSummary(step)}</p>
