@@ -82,6 +82,13 @@ func (c *compilation) text(written value.Value, at string, opts Options) part {
 		}
 		return page
 	}
+	if opts.Escape == nodespec.EscapeShell {
+		script, err := compileShell(t)
+		if err != nil {
+			c.refuse(at, err.Error())
+		}
+		return script
+	}
 	// A YAML block ends in a line break, which means nothing around a document or an address.
 	padded := opts.Escape != "" && opts.Escape != nodespec.EscapeHeader
 	around := t.literals[0] + t.literals[len(t.holes)]

@@ -34,8 +34,9 @@ const (
 	// EscapeBody is JSON, a form, XML or plain text, as the author's own text shows.
 	EscapeBody Escape = "body"
 	// EscapeJSON is JSON if the author's own text is, and otherwise plain text.
-	EscapeJSON Escape = "json"
-	EscapeHTML Escape = "html"
+	EscapeJSON  Escape = "json"
+	EscapeHTML  Escape = "html"
+	EscapeShell Escape = "shell"
 )
 
 // Lookup is what a form asks the server about a field.
