@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import {
   button,
   centre,
@@ -223,4 +224,73 @@ test("template fields complete from real data, preview masked, and take dragged 
   await field(page, "Values value 1").fill("{{ 1 + }}");
   await shows(node(page, "use"), "invalid");
   await expect(page.locator("[data-field=values] .text-danger")).toBeVisible();
+});
+
+test("a group carries its nodes and resizes, and layout keeps them inside it", async ({ page, server }) => {
+  await server.create("groups", [manual, set("a"), set("b")], ["start a", "a b"]);
+  await open(page, server, "groups");
+  const drag = async ([x, y], dx, dy) => {
+    await page.mouse.move(x, y);
+    await page.mouse.down();
+    await page.mouse.move(x + dx, y + dy, { steps: 4 });
+    await page.mouse.up();
+  };
+  const [x, y] = await centre(node(page, "a"));
+  await page.keyboard.down("Shift");
+  await drag([x - 130, y - 80], 540, 160);
+  await page.keyboard.up("Shift");
+  await page.keyboard.press("g");
+  await drag(await centre(node(page, "Group").getByText("Group")), 0, 160);
+  await drag(await centre(page.getByTitle("Resize")), 0, 80);
+  await saved(page);
+  const moved = (await server.draft("groups")).nodes;
+  expect(moved.map(({ position }) => position.y)).toEqual([0, 160, 160, 112]);
+  expect(moved[3].config.height).toBeGreaterThan(180);
+  await page.keyboard.press("l");
+  await saved(page);
+  expect((await server.draft("groups")).nodes.map(({ position }) => position.y)).toEqual([0, 0, 0, -48]);
+});
+
+test("pins lead on: a click asks for the next node, a failure has its own wire, an agent takes tools", async ({
+  page,
+  server,
+}) => {
+  await server.create("pins", [manual, { id: "agent", type: "llm:agent" }], ["start agent"]);
+  await open(page, server, "pins");
+  await node(page, "Agent").getByTitle("Tools").click();
+  await pick(page, "HTTP request");
+  const [x, y] = await centre(node(page, "Agent"));
+  await pull(page, "Agent", "onError", [x + 100, y + 220]);
+  await page.mouse.up();
+  await pick(page, "Fail");
+  await saved(page);
+  const { nodes, edges } = await server.draft("pins");
+  expect(nodes.slice(2).map(({ type }) => type)).toEqual(["tool:http", "logic:fail"]);
+  expect(edges.map(({ pin }) => pin)).toEqual([undefined, "tool", "onError"]);
+});
+
+test("an imported file gives its Run form, and downloads with every digit", async ({ page, server }) => {
+  const text = `version: 1
+name: Imported
+nodes:
+  - {id: start, type: "trigger:manual", config: {inputs: [{name: count, label: Count, type: integer, required: true}]}}
+  - {id: reply, type: "logic:return", config: {value: {n: "{{input.count}}", big: 9007199254740993}}}
+  - {id: tick, type: "trigger:cron", config: {schedule: "0 9 1 1 *"}}
+edges: [{from: start, to: reply}]
+`;
+  await page.goto(server.url);
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({ name: "imported.yaml", mimeType: "text/yaml", buffer: Buffer.from(text) });
+  await button(page, "Run").click();
+  await field(page, "Count").fill("9007199254740995");
+  const id = await run(page, "Completed", () => button(page.getByRole("dialog"), "Run").click());
+  expect(await (await page.request.get(`${server.url}/api/v1/runs/${id}`)).text()).toContain('"n":9007199254740995');
+
+  await node(page, "Schedule").dblclick();
+  await expect(page.locator("[data-field=schedule]").getByText(/09:00/)).toHaveCount(5);
+  await button(page, "Pipeline actions").click();
+  const downloading = page.waitForEvent("download");
+  await page.getByRole("menuitem", { name: "Download as a file" }).click();
+  expect(readFileSync(await (await downloading).path(), "utf8")).toContain("big: 9007199254740993");
 });

@@ -27,7 +27,8 @@ export function useLive(key: string, { pipeline, concerns = isRunEvent, pauseMs 
         stale = queryClient.isFetching(filter) > 0;
         const start = performance.now();
         await queryClient.invalidateQueries(filter, { cancelRefetch: false });
-        await new Promise((resume) => setTimeout(resume, Math.max(pauseMs, 2 * (performance.now() - start))));
+        const breather = Math.min(2000, 6 * (performance.now() - start));
+        await new Promise((resume) => setTimeout(resume, Math.max(pauseMs, breather)));
       }
       busy = false;
     };

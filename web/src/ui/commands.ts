@@ -49,7 +49,7 @@ const KEY_NAMES: Record<string, string> = {
 };
 
 export const keyNames = (keys: string) =>
-  keys.split("+").map((key) => KEY_NAMES[key] ?? key.charAt(0).toUpperCase() + key.slice(1));
+  keys.split(/(?<=\w)\+/).map((key) => KEY_NAMES[key] ?? key.charAt(0).toUpperCase() + key.slice(1));
 
 const within = (event: Event, selector: string) =>
   event.target instanceof Element && event.target.closest(selector) !== null;

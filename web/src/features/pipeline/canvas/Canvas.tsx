@@ -129,7 +129,7 @@ function ViewControls() {
   const board = useBoard();
   const flow = useReactFlow();
   const minimap = usePreferences((preferences) => preferences.minimap);
-  const roomy = useStore((state) => state.height > 560 && state.width > 760);
+  const roomy = useStore((state) => state.height > 560 && state.width > 560);
   const commands = useMemo(
     () => ({
       zoomIn: { label: "Zoom in", group: "View", icon: ZoomIn, keys: ["+", "="], run: () => void flow.zoomIn() },

@@ -46,7 +46,7 @@ function Handles({ pins, spec, connectable }: { pins: Pin[]; spec?: NodeSpec; co
           position={Side.Bottom}
           title="On failure"
           isConnectable={connectable}
-          className="opacity-0 group-hover:opacity-100 in-[.selected]:opacity-100"
+          className="opacity-0 group-hover:opacity-100 group-data-catches:opacity-100 in-[.selected]:opacity-100"
           style={{ left: `calc(100% - ${ERROR_PIN_INSET}px)`, ...tint("var(--color-danger)") }}
         />
       )}
@@ -161,6 +161,7 @@ export const NodeCard = memo(function NodeCard({ id, data }: NodeProps<CardNode>
       ref={carried}
       aria-label={label}
       data-state={state}
+      data-catches={data.catches || undefined}
       data-disabled={node.disabled || undefined}
       className={clsx(
         "node-card group pointer-events-auto relative size-full touch-none rounded-xl bg-raised",

@@ -6,7 +6,7 @@ import { canFail, drawnPins, ERROR_PIN, edgeKey, groupBy, nameOf, pinsOf } from 
 import { boxOf, HEADER_HEIGHT, PIN_HEIGHT, pinRows } from "@/graph/geometry";
 import { useBoardState } from "./board";
 
-export type CardNode = FlowNode<{ pins: Pin[] }>;
+export type CardNode = FlowNode<{ pins: Pin[]; catches: boolean }>;
 export type WireEdge = FlowEdge<{ edge: Edge }>;
 
 export const handleOf = (pin = "") => `pin:${pin}`;
@@ -19,7 +19,8 @@ export const ERROR_PIN_INSET = 32;
 const HANDLE = 10;
 
 /** Sizes and handles are given, not measured, so edges are right from the first frame. */
-function toFlowNode(node: Node, spec: NodeSpec | undefined, pins: Pin[], selected: boolean): CardNode {
+function toFlowNode(node: Node, spec: NodeSpec | undefined, outgoing: Edge[], selected: boolean): CardNode {
+  const pins = drawnPins(node, spec, outgoing);
   const { x, y, width, height } = boxOf(node, spec, pins);
   const handle = (type: "source" | "target", id: string, position: Side, left: number, top: number) => ({
     type,
@@ -47,7 +48,7 @@ function toFlowNode(node: Node, spec: NodeSpec | undefined, pins: Pin[], selecte
     zIndex: spec?.shape === "group" ? -2 : spec?.shape ? -1 : 0,
     // The card inside takes the pointer, since it leaves this wrapper behind while it is dragged.
     style: { pointerEvents: "none" },
-    data: { pins },
+    data: { pins, catches: outgoing.some((edge) => edge.pin === ERROR_PIN) },
   };
 }
 
@@ -73,8 +74,7 @@ export function useElements() {
   const nodes = useMemo(() => {
     const outgoing = groupBy(doc.edges, (edge) => edge.from);
     return doc.nodes.map((node) => {
-      const spec = specs.get(node.type);
-      return toFlowNode(node, spec, drawnPins(node, spec, outgoing.get(node.id) ?? []), selected.has(node.id));
+      return toFlowNode(node, specs.get(node.type), outgoing.get(node.id) ?? [], selected.has(node.id));
     });
   }, [doc, specs, selected]);
 

@@ -68,6 +68,14 @@ function Workspace({ id, draft, specs }: { id: string; draft: Draft; specs: Spec
   const palette = usePreferences((preferences) => preferences.palette);
   useLayoutEffect(() => editor.follow(specs), [editor, specs]);
   useEffect(() => () => void draft.flush(), [draft]);
+  useEffect(() => {
+    // Fetched once the canvas is up, so that editing goes on if the server goes away.
+    const timer = setTimeout(
+      () => Promise.allSettled([import("@/forms/code/CodeEditor"), import("@/ui/Markdown")]),
+      1500,
+    );
+    return () => clearTimeout(timer);
+  }, []);
   useCommands(commands);
   usePaste(editor);
   return (

@@ -1,4 +1,4 @@
-import { Cable, ClipboardPaste, Unplug } from "lucide-react";
+import { Cable, Unplug } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
 import type { Node } from "@/api/types";
@@ -145,7 +145,7 @@ function ContextMenu({ screen, edge, onClose }: Closable & Extract<Overlay, { ki
       { ...all.add, run: () => editor.add({ at }) },
       { ...all.note, run: () => editor.add({ at }, note?.type) },
       all.tidy,
-      { ...all.paste, icon: ClipboardPaste, run: paste },
+      { ...all.paste, run: paste },
       all.selectAll,
     ];
   };

@@ -31,8 +31,12 @@ function Config({ node, spec, problems }: Props) {
   const dataKey = useDataKey();
   const vocabulary = useCallback(() => vocabularyOf(editor.board, id), [editor, id]);
   const scope = useMemo<FormScope>(() => {
-    const render = (field: string, value: unknown) =>
-      api.preview({ document: editor.doc, node: id, field, value, run: editor.board.state.run?.id });
+    const render = async (field: string, value: unknown) => {
+      const run = editor.board.state.run?.id;
+      const preview = await api.preview({ document: editor.doc, node: id, field, value, run });
+      const noData = !run && !editor.doc.nodes.some((each) => each.pinned);
+      return preview.error && noData ? { error: "Run the pipeline once to see this value." } : preview;
+    };
     // Lookups may ask another service, so writing a long text must not set them off.
     const prose = spec?.fields.filter((field) => field.type === "text" || field.type === "code") ?? [];
     const brief = patched(config, Object.fromEntries(prose.map(({ name }) => [name, undefined])));

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from "@/api/json";
 import { queries, queryClient } from "@/api/queries";
+import type { NodeSpec } from "@/api/types";
 import type { Vocabulary } from "@/forms/scope";
 import { ancestorsOf, nameOf, nodeOf } from "@/graph/document";
 import { nodeReference } from "@/graph/references";
@@ -39,10 +40,19 @@ function nodesBehind({ state: { doc, specs, run } }: Board, id: string, root: st
   return run ? [run.trigger] : earlier.filter((each) => specs.get(nodeOf(doc, each)?.type ?? "")?.kind === "trigger");
 }
 
-export const hintsOf = (board: Board, id: string, root: string) =>
-  nodesBehind(board, id, root).flatMap(
-    (each) => board.state.specs.get(nodeOf(board.state.doc, each)?.type ?? "")?.hints ?? [],
-  );
+export function hintsOf(board: Board, id: string, root: string) {
+  const { doc, specs } = board.state;
+  const sources = new Set(nodesBehind(board, id, root));
+  const hints: NodeSpec["hints"] = [];
+  for (const source of sources) {
+    const spec = specs.get(nodeOf(doc, source)?.type ?? "");
+    hints.push(...(spec?.hints ?? []));
+    // A logic node with pins and no hints of its own only routes: it passes its input on.
+    const routes = spec?.kind === "logic" && spec.pins.length > 0 && !spec.hints.length;
+    if (routes) for (const earlier of nodesBehind(board, source, "input")) sources.add(earlier);
+  }
+  return hints;
+}
 
 /** The loop item of the pass on show, which the first nodes of that pass were given. */
 async function itemOf(board: Board, id: string) {

@@ -46,9 +46,7 @@ function arrowCommands(editor: Editor) {
       run: () => nudge(direction),
     },
   ]);
-  return Object.fromEntries(
-    commands.sort((a, b) => b.label.charCodeAt(0) - a.label.charCodeAt(0)).map((command) => [command.label, command]),
-  );
+  return Object.fromEntries(commands.map((command) => [command.label, command]));
 }
 
 export function buildingCommands(editor: Editor) {
