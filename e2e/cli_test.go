@@ -26,6 +26,10 @@ func TestRunCommand(t *testing.T) {
 	}{
 		{oneNode("logic:return"), "@input.json", 0, `{"n":9007199254740993}` + "\n", "completed a"},
 		{oneNode("logic:wait, config: {duration: 1ms}"), "{}", 0, "null\n", "waiting   a"},
+		// The timer falls due while the other branch computes, which no virtual clock can show.
+		{`{nodes: [{id: t, type: "trigger:manual"}, {id: wait, type: "logic:wait", config: {duration: 1ms}}, {id: reply, type: "logic:return", config: {value: 1}},
+			{id: busy, type: "logic:set", config: {values: {n: "{{sum(map(1..300000, # * 2))}}"}}}],
+			edges: [{from: t, to: wait}, {from: wait, to: reply}, {from: t, to: busy}]}`, "{}", 0, "1\n", "completed reply"},
 		{oneNode(`logic:fail, config: {message: "no {{secret.word}}"}`), "{}", 1, "", `the run failed: node "a": no [REDACTED]`},
 		{oneNode("action:pipeline_run, config: {pipelineId: child}"), `{"n":1}`, 0, "null\n", "completed child > reply"},
 		{oneNode("action:pipeline_run, config: {pipelineId: child, wait: false}"), `{"n":1}`, 0, "null\n", "completed child > reply"},

@@ -101,9 +101,9 @@ func (h *home) run(args ...string) (stdout, stderr string, code int) {
 	var out, errs bytes.Buffer
 	cmd := h.command(args...)
 	cmd.Stdout, cmd.Stderr = &out, &errs
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		h.t.Fatal(err)
-	}
+	must(h.t, cmd.Start())
+	defer time.AfterFunc(2*patience, func() { _ = cmd.Process.Kill() }).Stop()
+	_ = cmd.Wait() // the exit code is returned
 	return out.String(), errs.String(), cmd.ProcessState.ExitCode()
 }
 

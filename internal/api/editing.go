@@ -46,6 +46,7 @@ type PreviewRequest struct {
 	Field    string      `json:"field"`
 	Value    value.Value `json:"value"`
 	Run      string      `json:"run,omitempty" doc:"The run whose data is used, beside pinned data"`
+	Step     int         `json:"step,omitempty" doc:"Inside a loop, a step of the pass to use"`
 }
 
 func (s *server) editingRoutes() {
@@ -63,7 +64,7 @@ func (s *server) editingRoutes() {
 		return list(w.Examples())
 	})
 	answer(s, "POST /preview", "Preview a field", http.StatusOK, func(ctx context.Context, in *struct{ Body PreviewRequest }) (workspace.Preview, error) {
-		return w.Preview(ctx, in.Body.Document.Value, in.Body.Node, in.Body.Field, in.Body.Value, in.Body.Run)
+		return w.Preview(ctx, in.Body.Document.Value, in.Body.Node, in.Body.Field, in.Body.Value, in.Body.Run, in.Body.Step)
 	})
 	answer(s, "POST /documents/validate", "Validate a document", http.StatusOK, func(ctx context.Context, in *struct{ Body SentDocument }) (Verdict, error) {
 		return Verdict{w.Validate(ctx, in.Body.Document.Value)}, nil

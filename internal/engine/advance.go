@@ -14,7 +14,8 @@ func (r *run) hasWork() bool { return len(r.ready)+len(r.woken)+len(r.unsettled)
 
 // advance does all that can be done without I/O, pausing when enough has piled up for a commit.
 func (r *run) advance() {
-	for r.hasWork() && !r.mustCommit() {
+	// A wave takes time, so timers are looked at after each: none may be past when the run parks.
+	for r.checkTimers(); r.hasWork() && !r.mustCommit(); r.checkTimers() {
 		r.wave()
 	}
 }

@@ -50,7 +50,6 @@ func (r *run) drive() {
 		}
 		mayWork := r.mayWork()
 		if mayWork {
-			r.checkTimers()
 			r.advance()
 		}
 		if change := r.prepare(mayWork); change != nil {

@@ -35,6 +35,7 @@ func (r *run) inherit(reuse *Reuse) {
 	if reuse.From != nil {
 		again = r.plan.From(reuse.From)
 	}
+	guards := guards{}
 	covered := map[*journal.Record]bool{} // loops that are given whole, or lie within one that is
 	for _, record := range reuse.History.Steps[1:] {
 		task := r.plan.Task(record.Node)
@@ -42,10 +43,10 @@ func (r *run) inherit(reuse *Reuse) {
 			covered[record] = true
 			continue
 		}
-		if task == nil || record.Name != "" || task.Def.Returns || again.Has(task) && !inOtherPass(record, reuse.FromStep) {
+		if task == nil || record.Name != "" || task.Def.Returns || again.Has(task) && !record.InOtherPassThan(reuse.FromStep) {
 			continue
 		}
-		given := &journal.Event{Kind: journal.Given, Key: record.Key() + guardOfRecord(record)}
+		given := &journal.Event{Kind: journal.Given, Key: record.Key() + guards.of(record)}
 		pure := task.Def.Effect == nil && (record.Reason == "" || record.Reason == catalog.ForLoop)
 		switch {
 		case pure && corrected.Has(task):
@@ -86,18 +87,6 @@ func correctedTasks(plan *pipeline.Plan, before *pipeline.Document) []*pipeline.
 	return corrected
 }
 
-// inOtherPass reports whether two steps ran in different passes of the same loop.
-func inOtherPass(a, b *journal.Record) bool {
-	for ; a.Loop != nil; a = a.Loop {
-		for other := b; other != nil && other.Loop != nil; other = other.Loop {
-			if other.Loop == a.Loop && other.Pass != a.Pass {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // guard ties a step inside loops to their items. After a correction, a pass with
 // another item must neither reuse the old outcome nor send the old step key.
 func guard(item value.Value) string {
@@ -105,18 +94,28 @@ func guard(item value.Value) string {
 	return "~" + base64.RawURLEncoding.EncodeToString(sum[:9])
 }
 
-func guardOfRecord(record *journal.Record) string {
-	if record.Loop == nil {
-		return ""
+// guards remembers the guard of each pass of an earlier run, since an item may be large.
+type guards map[pass]string
+
+type pass struct {
+	loop  *journal.Record
+	index int
+}
+
+func (g guards) of(record *journal.Record) string {
+	key := pass{record.Loop, record.Pass}
+	if record.Loop != nil && g[key] == "" {
+		g[key] = guard(record.Item) + g.of(record.Loop)
 	}
-	return guard(record.Item) + guardOfRecord(record.Loop)
+	return g[key]
 }
 
 func (sc *scope) guard() string {
 	if sc.owner == nil {
 		return ""
 	}
-	return guard(sc.item) + sc.owner.scope.guard()
+	sc.guarded.Do(func() { sc.itemGuard = guard(sc.item) + sc.owner.scope.guard() })
+	return sc.itemGuard
 }
 
 func (r *run) givenFor(s *step) *journal.Event {

@@ -69,6 +69,9 @@ type scope struct {
 	left, begun int
 	failure     *step
 	closed      bool
+
+	guarded   sync.Once
+	itemGuard string
 }
 
 type phase uint8

@@ -129,6 +129,9 @@ func (r *run) resume(s *step) {
 
 // checkTimers acts on the timers that have run out, and finds the next.
 func (r *run) checkTimers() {
+	if r.isOver() {
+		return
+	}
 	if r.isPast(r.deadline()) {
 		r.stopAs(journal.Failed, fmt.Sprintf("the run timed out after %s", r.plan.Timeout))
 	}

@@ -145,6 +145,12 @@ func TestStateChangesAtomically(t *testing.T) {
 		`seen logic:state, config: {operation: setIfAbsent, key: "seen/{{id}}", ttl: 1h}`, "if logic:condition, config: {expression: existed}", "fresh action:work"))
 }
 
+func TestStateKeepsNullAndEmptyText(t *testing.T) {
+	inBubble(t, func(r *rig) { r.run("{}").expectResult(`[null,""]`) }, graph("t>a>b>out",
+		"a logic:state, config: {operation: set, key: k, value: null}", `b logic:state, config: {operation: set, key: k, value: ""}`,
+		`out logic:return, config: {value: "{{[previous, value]}}"}`))
+}
+
 func TestASecretKeptInStateStaysMaskedInLaterRuns(t *testing.T) {
 	inBubble(t, func(r *rig) {
 		r.run(`{"write":true}`)

@@ -70,12 +70,24 @@ func (r *Record) Key() string {
 	return StepKey(prefix, r.Node)
 }
 
-// FirstItem returns the item of a loop's first pass, if pin is the one that its body hangs on.
-func (r *Record) FirstItem(pin string) (value.Value, bool) {
-	if len(r.items) == 0 || len(r.Pins) == 0 || r.Pins[0] != pin {
+// ItemOn returns the item of a loop's pass, if pin is the one that its body hangs on.
+func (r *Record) ItemOn(pin string, pass int) (value.Value, bool) {
+	if pass >= len(r.items) || len(r.Pins) == 0 || r.Pins[0] != pin {
 		return value.Value{}, false
 	}
-	return r.items[0], true
+	return r.items[pass], true
+}
+
+// InOtherPassThan reports whether the two steps ran in different passes of the same loop.
+func (r *Record) InOtherPassThan(other *Record) bool {
+	for ; r.Loop != nil; r = r.Loop {
+		for o := other; o != nil && o.Loop != nil; o = o.Loop {
+			if o.Loop == r.Loop && o.Pass != r.Pass {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (h *History) apply(e *Event) error {

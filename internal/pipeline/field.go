@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,6 +40,7 @@ func (c *fieldCompiler) object(at place, fields []nodespec.Field, written value.
 		case i >= 0 && (c.loose || applies(&fields[i], fields, written) && isSet(&fields[i], v)):
 			compiled = append(compiled, c.field(at.key(name), &fields[i], v))
 		case i >= 0:
+			reportIfIgnored(at.key(name), &fields[i], fields, written)
 		case !c.loose:
 			at.unknownKey(name, names)
 		default:
@@ -75,12 +77,23 @@ func applies(f *nodespec.Field, siblings []nodespec.Field, written value.Value) 
 	return slices.ContainsFunc(f.ShowIf.Values, func(want string) bool { return strings.EqualFold(want, v.Text()) })
 }
 
+// reportIfIgnored speaks up for a value in a field that does not apply. Where the
+// author has not chosen otherwise, it is unclear what was meant, which is an error.
+func reportIfIgnored(at place, f *nodespec.Field, siblings []nodespec.Field, written value.Value) {
+	v := written.Get(f.Name)
+	if v.Text() == "" || applies(f, siblings, written) || value.Equal(v, value.Trusted(string(f.Default))) {
+		return
+	}
+	chosen := written.Get(f.ShowIf.Field).Text() != ""
+	at.report(chosen, fmt.Sprintf("counts only when %s is %s", f.ShowIf.Field, strings.Join(f.ShowIf.Values, " or ")))
+}
+
 // isSet is false for null, and for a blank where only a string could be blank.
 func isSet(f *nodespec.Field, v value.Value) bool {
 	if v.JSON() == `""` {
-		return f.Type == nodespec.String || f.Type == nodespec.Text || f.Type == nodespec.Code
+		return f.TakesEmpty || f.Type == nodespec.String || f.Type == nodespec.Text || f.Type == nodespec.Code
 	}
-	return v.Kind() != value.KindNull
+	return v.Kind() != value.KindNull || f.TakesNull && !v.IsZero()
 }
 
 // fieldAt finds the field that a path such as "conditions[1].expression" is in.
@@ -122,6 +135,8 @@ func (c *fieldCompiler) field(at place, f *nodespec.Field, written value.Value) 
 				}
 				if v, err = conform(f, v); c.loose {
 					return v, nil
+				} else if f.Required && f.Type == nodespec.String && v.Text() == "" {
+					err = errors.New("is required, but its template gave nothing")
 				}
 				return v, err
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 
 var (
 	meantAsJSON = regexp.MustCompile(`(?s)^\s*((\[\s*)*\{\s*"|\[\s*".*\]\s*$)`)
+	opensJSON   = regexp.MustCompile(`^[\[{][\[{\s]*"`)
 	formText    = regexp.MustCompile(`^[\pL\d_.~%+$:\[\]-]+=[^&\r\n]*(&[\pL\d_.~%+$:\[\]-]*(=[^&\r\n]*)?)*[\r\n]*$`)
 	xmlText     = regexp.MustCompile(`(?s)^\s*<[\pL_?!].*>\s*$`)
 	xmlName     = regexp.MustCompile(`^[\pL\d_.:-]+$`)
@@ -49,6 +51,10 @@ func (t *text) asJSON() jsonLayout {
 	if start := strings.TrimSpace(t.literals[0]); start == "" || start[0] != '{' && start[0] != '[' {
 		return jsonLayout{err: errNotJSON}
 	}
+	return t.layOutJSON()
+}
+
+func (t *text) layOutJSON() jsonLayout {
 	var layout jsonLayout
 	var outline strings.Builder
 	inString, stringHasHole := false, false
@@ -115,7 +121,26 @@ func (t *text) escapeForm() {
 	// The line break that ends a YAML block would become part of the last value.
 	last := &t.literals[len(t.holes)]
 	*last = strings.TrimRight(*last, "\r\n")
-	t.escapeAll(func(_ []byte, v value.Value) (string, error) { return percentEncode(v.Text()), nil })
+	// A field may itself be JSON text, as in payload={"text":"{{x}}"}.
+	field := &text{}
+	for i := range t.holes {
+		literal := t.literals[i]
+		if at := strings.LastIndexByte(literal, '&'); at >= 0 || i == 0 {
+			_, literal, _ = strings.Cut(literal[at+1:], "=")
+			field = &text{}
+		}
+		field.literals, field.holes = append(field.literals, literal), append(field.holes, t.holes[i])
+		inner, soFar := plain, text{literals: append(slices.Clip(field.literals), ""), holes: field.holes}
+		if quoted := soFar.layOutJSON().quoted; opensJSON.MatchString(field.literals[0]) {
+			if inner = jsonValue; quoted[len(quoted)-1] {
+				inner = jsonWithinString
+			}
+		}
+		t.holes[i].escape = func(written []byte, v value.Value) (string, error) {
+			text, err := inner(written, v)
+			return percentEncode(text), err
+		}
+	}
 }
 
 // xmlPlaces gives, for each place in a document, the marks that lead to another.

@@ -110,7 +110,8 @@ func urlEscaper(mayBeHost, mayBePath bool) escaper {
 	}
 }
 
-// checkSegments refuses dots that values make, alone or with their neighbours.
+// checkSegments refuses an empty segment, which would name a whole collection, and
+// dots that values make, alone or with their neighbours.
 // Escaping them would not do, as servers decode %2E before they resolve a path.
 func (t *text) checkSegments(joined []byte, starts []int) (value.Value, error) {
 	path := joined
@@ -124,6 +125,9 @@ func (t *text) checkSegments(joined []byte, starts []int) (value.Value, error) {
 		segment := path[bytes.LastIndexByte(path[:start], '/')+1:]
 		if end := slices.Index(segment, '/'); end >= 0 {
 			segment = segment[:end]
+		}
+		if len(segment) == 0 && path[start-1] == '/' {
+			return value.Value{}, t.holes[i].blame(errors.New("the value is empty, which would leave a part of the path out"))
 		}
 		if len(segment) <= len("%2e%2e") && dotSegment.Match(segment) {
 			return value.Value{}, t.holes[i].blame(errClimbs)

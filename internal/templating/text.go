@@ -142,6 +142,11 @@ func (c *compilation) constantText(written value.Value, t *text, opts Options) p
 // escape chooses each hole's escaper from the author's text alone.
 func (c *compilation) escape(t *text, opts Options) error {
 	switch opts.Escape {
+	case nodespec.EscapeText:
+		opts.Escape = ""
+	case nodespec.EscapeJSONText:
+		t.escapeJSON(jsonLayout{quoted: t.layOutJSON().quoted}, false)
+		return nil
 	case nodespec.EscapeURL:
 		c.template.hostFromData = t.escapeURL() || c.template.hostFromData
 		return nil
@@ -168,6 +173,12 @@ func (c *compilation) escape(t *text, opts Options) error {
 		return layout.err
 	}
 	return nil
+}
+
+// IsOneTemplate reports whether text is exactly one template, but for white space around it.
+func IsOneTemplate(text string) bool {
+	literals, _, _ := split(text)
+	return len(literals) == 2 && strings.TrimSpace(literals[0]+literals[1]) == ""
 }
 
 func hasQuote(literal string) bool { return strings.Contains(literal, `"`) }

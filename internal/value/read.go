@@ -4,19 +4,37 @@ import (
 	"iter"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // indexFrom is the size from which a container remembers where its parts are,
 // so that reading it many times, as a loop does, scans it once.
 const indexFrom = 1024
 
-// mapFrom is the number of members from which an index looks names up by hash.
+// mapFrom is the number of members, and of lookups, from which names are found by hash.
 const mapFrom = 16
 
 type index struct {
-	once   sync.Once
-	parts  []Member // names are empty in an array
-	byName map[string]int
+	once  sync.Once
+	parts []Member // names are empty in an array
+
+	// Most objects are read a few times at most, so the map comes later.
+	lookups atomic.Int64
+	mapped  sync.Once
+	byName  map[string]int
+}
+
+func (x *index) find(name string) Value {
+	x.mapped.Do(func() {
+		x.byName = make(map[string]int, len(x.parts))
+		for i, part := range x.parts {
+			x.byName[part.Name] = i
+		}
+	})
+	if i, ok := x.byName[name]; ok {
+		return x.parts[i].Value
+	}
+	return Value{}
 }
 
 func (v Value) indexed() *index {
@@ -27,12 +45,6 @@ func (v Value) indexed() *index {
 				x.parts = append(x.parts, Member{name, part})
 			}
 		}
-		if v.raw[0] == '{' && len(x.parts) >= mapFrom {
-			x.byName = make(map[string]int, len(x.parts))
-			for i, part := range x.parts {
-				x.byName[part.Name] = i
-			}
-		}
 	})
 	return x
 }
@@ -40,12 +52,9 @@ func (v Value) indexed() *index {
 // Get returns an object's member. It is absent if there is none, or if v is
 // not an object.
 func (v Value) Get(name string) Value {
-	if v.index != nil {
-		if x := v.indexed(); x.byName != nil {
-			if i, ok := x.byName[name]; ok {
-				return x.parts[i].Value
-			}
-			return Value{}
+	if v.index != nil && v.Kind() == KindObject {
+		if x := v.indexed(); len(x.parts) >= mapFrom && x.lookups.Add(1) > mapFrom {
+			return x.find(name)
 		}
 	}
 	for key, member := range v.Members() {

@@ -40,8 +40,9 @@ type Preview struct {
 	Error string      `json:"error,omitempty"`
 }
 
-// Preview renders one field with pinned data and, if one is named, the data of a run.
-func (w *Workspace) Preview(ctx context.Context, document value.Value, nodeID, field string, written value.Value, run string) (Preview, error) {
+// Preview renders one field with pinned data and, if one is named, the data of a
+// run. Inside loops that is of the first pass, or of the one that a step was in.
+func (w *Workspace) Preview(ctx context.Context, document value.Value, nodeID, field string, written value.Value, run string, step int) (Preview, error) {
 	doc, _ := pipeline.Decode(document)
 	node := doc.Node(nodeID)
 	if node == nil {
@@ -65,7 +66,7 @@ func (w *Workspace) Preview(ctx context.Context, document value.Value, nodeID, f
 		}
 		// Masked first, since a template could otherwise spell a secret out in pieces.
 		for _, record := range r.Steps {
-			if ran[record.Node] == nil && record.Status != journal.Skipped {
+			if ran[record.Node] == nil && record.Status != journal.Skipped && !record.InOtherPassThan(r.Step(step)) {
 				record.Input, record.Item = r.masker.Value(record.Input), r.masker.Value(record.Item)
 				ran[record.Node], data.Outputs[record.Node] = record, r.masker.Value(record.Output)
 			}
@@ -100,8 +101,12 @@ func fillPreview(data *pipeline.Data, doc *pipeline.Document, id string, ran map
 		input := data.Outputs[edge.From]
 		if from := ran[edge.From]; from != nil {
 			data.Each, data.Index = from.Item, from.Pass
-			if item, ok := from.FirstItem(edge.Pin); ok {
-				input, data.Each, data.Index = journal.PassInput(item, 0), item, 0
+			pass := 0
+			if own := ran[id]; own != nil && own.Loop == from {
+				pass = own.Pass
+			}
+			if item, ok := from.ItemOn(edge.Pin, pass); ok {
+				input, data.Each, data.Index = journal.PassInput(item, pass), item, pass
 			}
 		}
 		inputs = append(inputs, cmp.Or(input, value.EmptyObject))

@@ -26,7 +26,7 @@ type Typed interface {
 //	escape       an Escape
 //	lookup       a Lookup
 //	showIf       "field=value" or "field=one|other"
-//	is           any of required, advanced, secret, literal, nodeKeys
+//	is           any of required, advanced, secret, literal, nodeKeys, takesNull, takesEmpty
 func Fields[C any]() []Field { return fieldsOf(reflect.TypeFor[C]()) }
 
 func fieldsOf(config reflect.Type) []Field {
@@ -60,6 +60,7 @@ func derive(source reflect.StructField) (Field, error) {
 	f.Type = cmp.Or(Type(tag("type")), f.Type)
 	flags := map[string]*bool{
 		"required": &f.Required, "advanced": &f.Advanced, "secret": &f.Secret, "literal": &f.Literal, "nodeKeys": &f.NodeKeys,
+		"takesNull": &f.TakesNull, "takesEmpty": &f.TakesEmpty,
 	}
 	for flag := range strings.FieldsFuncSeq(tag("is"), isComma) {
 		if flags[flag] == nil {

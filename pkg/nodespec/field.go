@@ -34,8 +34,12 @@ const (
 	// EscapeBody is JSON, a form, XML or plain text, as the author's own text shows.
 	EscapeBody Escape = "body"
 	// EscapeJSON is JSON if the author's own text is, and otherwise plain text.
-	EscapeJSON  Escape = "json"
-	EscapeHTML  Escape = "html"
+	EscapeJSON Escape = "json"
+	EscapeHTML Escape = "html"
+	// EscapeJSONText is any JSON text, or several values in a row.
+	EscapeJSONText Escape = "json-text"
+	// EscapeText is no context, for a field that usually has one.
+	EscapeText  Escape = "text"
 	EscapeShell Escape = "shell"
 )
 
@@ -68,6 +72,9 @@ type Field struct {
 	Literal bool `json:"literal,omitempty"`
 	// NodeKeys marks an object whose names are node ids, which follow a rename.
 	NodeKeys bool `json:"node_keys,omitempty"`
+	// TakesNull and TakesEmpty make null and "" values of their own, where they would mean "not set".
+	TakesNull  bool `json:"-"`
+	TakesEmpty bool `json:"-"`
 	// Deferred expressions are evaluated by the node, such as once per item.
 	Deferred bool       `json:"-"`
 	Escape   Escape     `json:"escape,omitempty"`

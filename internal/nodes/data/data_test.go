@@ -58,7 +58,7 @@ func TestSort(t *testing.T) {
 func TestRemoveDuplicates(t *testing.T) {
 	check(t, removeDuplicatesNode(), [][3]string{
 		{`{}`, `[1,1.0,"1","\u0031",{"a":1,"b":2},{"b":2,"a":1},9007199254740993,9007199254740992]`, `[1,"1",{"a":1,"b":2},9007199254740993,9007199254740992]`},
-		{`{"fieldPath":"unused"}`, `[1,1]`, `[1]`},
+		{`{"strategy":"whole_item","fieldPath":"unused"}`, `[1,1]`, `[1]`},
 		{`{"strategy":"field"}`, `[]`, `!fieldPath is required`},
 		{`{"strategy":"field","fieldPath":"id"}`, `[{"id":1},{}]`, `!input.items[1].id does not exist`},
 	})

@@ -21,6 +21,8 @@ func TestConfigsThatCannotWorkAreRefused(t *testing.T) {
 		{"logic:wait", `{"until":"2030-01-01 09:00"}`, "with its offset"},
 		{"logic:switch", `{"conditions":[]}`, "at least one"},
 		{"logic:switch", `{"conditions":[{"id":"default","expression":"true"}]}`, `already a pin "default"`},
+		{"logic:state", `{"key":"k","value":5}`, "value: counts only when operation is set or"},
+		{"logic:state", `{"key":"{{nil}}"}`, "key: is required, but its template gave nothing"},
 		{"logic:return", `{"status":42}`, "at least 200"},
 	} {
 		node, _ := nodes.Node(c.node)

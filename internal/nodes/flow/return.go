@@ -11,7 +11,7 @@ import (
 )
 
 type returnConfig struct {
-	Value   value.Value       `json:"value" escape:"json" doc:"The run's result. Left blank, it is the node's input."`
+	Value   value.Value       `json:"value" escape:"json" is:"takesNull" doc:"The run's result. Left out or empty, it is the node's input; write null for none."`
 	Status  int               `json:"status" min:"200" max:"599" placeholder:"200" is:"advanced" doc:"The HTTP status of a webhook's reply."`
 	Headers map[string]string `json:"headers" escape:"header" is:"advanced" doc:"With a Content-Type other than JSON, a string is sent as it is."`
 }
@@ -29,6 +29,8 @@ func returnNode() *catalog.Node {
 		Examples: []catalog.Example{{
 			Title: "An object", Config: `{"value":{"id":"{{input.id}}"}}`,
 			Input: `{"id":9007199254740993}`, Output: `{"status":"returned","value":{"id":9007199254740993}}`,
+		}, {
+			Title: "No result", Config: `{"value":null,"status":204}`, Input: `{"id":1}`, Output: `{"status":"returned","value":null}`,
 		}, {
 			Title: "A page", Config: `{"value":"<p>Hello {{name}}</p>","headers":{"Content-Type":"text/html"}}`,
 			Input: `{"name":"<b>"}`, Output: `{"status":"returned","value":"<p>Hello &lt;b&gt;</p>"}`,

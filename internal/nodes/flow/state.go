@@ -17,9 +17,9 @@ import (
 type stateConfig struct {
 	Operation string        `json:"operation" default:"get" is:"literal" options:"get=Get,set=Set,setIfAbsent=Set if absent,compareAndSet=Compare and set,increment=Increment,delete=Delete"`
 	Key       string        `json:"key" is:"required" placeholder:"seen/{{input.id}}" doc:"Each pipeline has its own keys."`
-	Value     value.Value   `json:"value" default:"true" showIf:"operation=set|setIfAbsent|compareAndSet"`
-	Expected  value.Value   `json:"expected" showIf:"operation=compareAndSet" doc:"The value is set only if it now equals this; null stands for none."`
-	Default   value.Value   `json:"default" showIf:"operation=get" doc:"Given when nothing is stored."`
+	Value     value.Value   `json:"value" default:"true" is:"takesNull,takesEmpty" showIf:"operation=set|setIfAbsent|compareAndSet"`
+	Expected  value.Value   `json:"expected" is:"takesEmpty" showIf:"operation=compareAndSet" doc:"The value is set only if it now equals this; null stands for none."`
+	Default   value.Value   `json:"default" is:"takesEmpty" showIf:"operation=get" doc:"Given when nothing is stored."`
 	By        int64         `json:"by" default:"1" showIf:"operation=increment"`
 	TTL       nodespec.Span `json:"ttl" label:"Forget after" placeholder:"30d" is:"advanced" showIf:"operation=set|setIfAbsent|compareAndSet|increment"`
 }

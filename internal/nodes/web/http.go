@@ -50,6 +50,7 @@ func httpNode(c caller) *catalog.Node {
 			return catalog.Repeatable
 		},
 		Validate: validateHTTP,
+		Escape:   escapeAsDeclared,
 		Examples: []catalog.Example{{
 			Title:  "Fetch a record",
 			Config: `{"url": "https://api.example.com/users/{{input.id}}", "query": {"with": ["orders", "notes"]}}`,
