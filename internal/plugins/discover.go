@@ -11,8 +11,10 @@ import (
 	"strings"
 
 	"github.com/emerald-flow/emerald/internal/plugins/agentplugin"
+	"github.com/emerald-flow/emerald/internal/plugins/cortex"
 	"github.com/emerald-flow/emerald/internal/plugins/driver"
 	"github.com/emerald-flow/emerald/internal/plugins/goplugin"
+	"github.com/emerald-flow/emerald/internal/sandbox/hostio"
 	"github.com/emerald-flow/emerald/internal/skills"
 	"github.com/emerald-flow/emerald/internal/value"
 )
@@ -40,6 +42,12 @@ type found struct {
 	driver.Package
 	format Format
 	err    error
+	policy policy
+	access hostio.Access
+}
+
+func unreadable(dir string, err error) found {
+	return found{Package: driver.Package{Dir: dir}, format: Unknown, err: err}
 }
 
 // finder follows links, and visits each folder once.
@@ -130,7 +138,7 @@ func (f *finder) search(dir string, depth int) []found {
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return append(all, found{driver.Package{Dir: dir}, Unknown, err})
+		return append(all, unreadable(dir, err))
 	}
 	for _, entry := range entries {
 		switch child := filepath.Join(dir, entry.Name()); {
@@ -142,7 +150,7 @@ func (f *finder) search(dir string, depth int) []found {
 		}
 	}
 	if len(all) == 0 && depth == 1 && slices.ContainsFunc(entries, suggestsPlugin) {
-		return []found{{driver.Package{Dir: dir}, Unknown, errNoManifest}}
+		return []found{unreadable(dir, errNoManifest)}
 	}
 	return all
 }
@@ -168,7 +176,7 @@ var errNoManifest = errors.New("the folder has no plugin.json; add one with a Go
 // expectPlugin reads a folder that someone has named as a plugin.
 func expectPlugin(dir string, agent agentplugin.Options) found {
 	if !isDir(dir) {
-		return found{driver.Package{Dir: dir}, Unknown, fmt.Errorf("there is no folder %s", dir)}
+		return unreadable(dir, fmt.Errorf("there is no folder %s", dir))
 	}
 	return recognise(dir, agent)
 }
@@ -178,7 +186,7 @@ func expectPlugin(dir string, agent agentplugin.Options) found {
 func recognise(dir string, agent agentplugin.Options) found {
 	f := found{format: Unknown}
 	manifest, err := driver.ReadManifest(filepath.Join(dir, "plugin.json"))
-	other, _ := driver.ReadManifest(filepath.Join(dir, "manifest.json"))
+	other, otherErr := driver.ReadManifest(filepath.Join(dir, "manifest.json"))
 	switch {
 	case agentplugin.Claims(manifest):
 		f.format = AgentPlugins
@@ -187,13 +195,17 @@ func recognise(dir string, agent agentplugin.Options) found {
 		f.format = Emerald
 		f.Package, f.err = goplugin.Read(dir, manifest)
 	case has(other, "name", "entryPoint"):
-		f.format, f.ID, f.Version = CortexPrism, other.Get("name").Text(), other.Get("version").Text()
-		f.err = unsupported("a CortexPrism plugin")
+		f.format = CortexPrism
+		f.Package, f.err = cortex.Read(dir, other)
 	case err == nil:
 		f.Package, err = goplugin.Read(dir, manifest) // names what is missing
 		f.err = append(driver.Faults(messages(err)), fmt.Sprintf(`if it is an Agent Plugins package, plugin.json needs "$schema": %q`, agentplugin.PluginSchema))
 	case !errors.Is(err, fs.ErrNotExist):
 		f.err = err
+	case otherErr != nil && !errors.Is(otherErr, fs.ErrNotExist):
+		f.err = otherErr
+	case has(other, "name", "capabilities"):
+		f.format, f.ID, f.err = CortexPrism, other.Get("name").Text(), errors.New(`manifest.json has no "entryPoint"`)
 	case isDir(filepath.Join(dir, ".claude-plugin")):
 		f.err = unsupported("a .claude-plugin package")
 	case isDir(filepath.Join(dir, ".codex-plugin")):

@@ -89,7 +89,7 @@ func TestEachFaultHasItsOwnMessageAndHarmsNoOtherPlugin(t *testing.T) {
 		"incomplete":  "plugin.json has no \"id\"\nplugin.json has no \"executable\"",
 		"types":       "args must be a list, not a string\nplugin.json: env.PORT must be a string",
 		"agent":       `"name" is missing`,
-		"cortex":      "a CortexPrism plugin",
+		"cortex":      "no file at its entryPoint mod.ts",
 		"unbuilt":     "./bin/unbuilt does not exist; build it",
 		"misplaced":   "the program is at ./bin/misplaced",
 		"folder":      "is a folder",

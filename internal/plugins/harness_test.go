@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/emerald-flow/emerald/internal/catalog"
+	"github.com/emerald-flow/emerald/internal/secrets"
 	"github.com/emerald-flow/emerald/internal/value"
 )
 
@@ -78,6 +79,8 @@ type rig struct {
 	agent   AgentSettings
 	log     logBuffer
 	changes chan struct{}
+	store   Store
+	key     *secrets.Key
 }
 
 func newRig(t testing.TB) *rig {
@@ -98,6 +101,7 @@ func (r *rig) open() *rig {
 	r.Host = open(r.t.Context(), Options{
 		Dir: r.dir, Only: r.only, Log: slog.New(slog.NewTextHandler(&r.log, nil)),
 		WorkingDir: r.dir, HomeDir: r.home, SkillsDir: filepath.Join(r.dir, ".skills"), Agent: r.agent,
+		Store: r.store, Key: r.key, DataDir: "~/private/plugin-data", Private: []string{"~/private"},
 		Mask:     strings.NewReplacer(secret, "[masked]", pemKey, "[masked]").Replace,
 		OnChange: func() { r.changes <- struct{}{} },
 	}, r.timing)

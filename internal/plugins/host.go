@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/emerald-flow/emerald/internal/catalog"
@@ -26,23 +27,30 @@ type timing struct {
 	call       time.Duration // for a call that has no deadline
 	validation time.Duration // for ValidateConfig, before a warning stands in
 	firstPause time.Duration // pauses between attempts double from this
+	unused     time.Duration // before a process that was never called is stopped
+	idle       time.Duration // the same, after a call
 }
 
 var defaultTiming = timing{
 	load: 4 * time.Second, start: 30 * time.Second, call: time.Minute,
 	validation: 500 * time.Millisecond, firstPause: 100 * time.Millisecond,
+	unused: 10 * time.Second, idle: 5 * time.Minute,
 }
 
 // Host is the installed plugins. It implements catalog.Catalog.
 type Host struct {
-	opts    Options
-	timing  timing
-	ctx     context.Context // ends with Close
-	cancel  context.CancelFunc
-	workers sync.WaitGroup
-	changes chan struct{}
-	attach  *catalog.Node
-	shelf   shelf
+	opts     Options
+	timing   timing
+	ctx      context.Context // ends with Close
+	cancel   context.CancelFunc
+	workers  sync.WaitGroup
+	changes  chan struct{}
+	attach   *catalog.Node
+	shelf    shelf
+	ledgers  sync.Map // by plugin id
+	audience atomic.Pointer[audience]
+	// managing orders installs, reloads and the operator's decisions.
+	managing sync.Mutex
 
 	mu sync.Mutex
 	// plugins never loses an entry, so that a node which was handed out works
@@ -51,6 +59,9 @@ type Host struct {
 	listed  []found
 	subs    subscriptions
 }
+
+// agentType needs the plugins that have hooks.
+const agentType = "llm:agent"
 
 type partKey struct{ plugin, server string }
 
@@ -66,7 +77,8 @@ func open(ctx context.Context, opts Options, timing timing) *Host {
 	h := &Host{opts: opts.withDefaults(), timing: timing, plugins: map[partKey]*plugin{}, changes: make(chan struct{}, 1)}
 	h.attach = h.newAttachNode()
 	h.ctx, h.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	h.Reload(ctx)
+	awaitAll(ctx, h.timing.load, h.rediscover("", true))
+	h.announceStatus("up")
 	select {
 	case <-h.changes: // the caller has yet to look
 	default:
@@ -92,9 +104,20 @@ func (h *Host) announceChanges() {
 // before the old process stops, and calls in flight finish on the old one. If
 // it cannot start, the old one stays. Reload waits as Open does.
 func (h *Host) Reload(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, h.timing.load)
+	h.managing.Lock()
+	defer h.managing.Unlock()
+	awaitAll(ctx, h.timing.load, h.rediscover("", false))
+}
+
+// reload is Reload for one plugin, and waits as long as a start may take.
+func (h *Host) reload(ctx context.Context, id string) {
+	awaitAll(ctx, h.timing.start+time.Second, h.rediscover(id, false))
+}
+
+func awaitAll(ctx context.Context, limit time.Duration, attempts []<-chan struct{}) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	for _, tried := range h.rediscover() {
+	for _, tried := range attempts {
 		select {
 		case <-tried:
 		case <-ctx.Done():
@@ -102,9 +125,20 @@ func (h *Host) Reload(ctx context.Context) {
 	}
 }
 
-// rediscover returns a channel for each plugin, which closes once it has tried to start.
-func (h *Host) rediscover() []<-chan struct{} {
-	listed := discover(h.opts)
+// rediscover loads the plugin with an id, or all. It returns a channel for each
+// part, which closes once that has tried to start. At the opening, a part that can wait for a call does.
+func (h *Host) rediscover(id string, opening bool) []<-chan struct{} {
+	concerned := func(f found) bool { return id == "" || f.ID == id }
+	listed := slices.DeleteFunc(discover(h.opts), func(f found) bool { return !concerned(f) })
+	for i := range listed {
+		h.admit(&listed[i])
+	}
+	h.mu.Lock()
+	listed = append(slices.DeleteFunc(slices.Clone(h.listed), concerned), listed...)
+	h.mu.Unlock()
+	if id != "" {
+		slices.SortStableFunc(listed, func(a, b found) int { return strings.Compare(a.Dir, b.Dir) })
+	}
 	h.shelf.stock(listed)
 	if h.opts.Only != nil {
 		listed = only(listed, h.opts.Only)
@@ -117,23 +151,21 @@ func (h *Host) rediscover() []<-chan struct{} {
 		return nil
 	}
 	h.listed = listed
+	defer h.gatherAudience()
 	var tried []<-chan struct{}
 	gone := maps.Clone(h.plugins)
 	for _, f := range listed {
-		if f.err != nil {
-			h.opts.Log.Error("plugin not loaded", "plugin", f.ID, "dir", f.Dir, "error", f.err.Error())
-			continue
-		}
-		for _, note := range f.Notes {
-			h.opts.Log.Warn("plugin needs attention", "plugin", f.ID, "problem", note)
+		if concerned(f) {
+			h.logProblems(f)
 		}
 		for _, part := range f.Parts {
 			key := partKey{f.ID, part.Server}
 			if h.plugins[key] == nil {
 				h.plugins[key] = newPlugin(h, f.ID, part)
 			}
-			tried = append(tried, h.plugins[key].load(part, f.Version))
-			delete(gone, key)
+			if delete(gone, key); concerned(f) {
+				tried = append(tried, h.plugins[key].load(f, part, opening))
+			}
 		}
 	}
 	for _, p := range gone {
@@ -142,13 +174,69 @@ func (h *Host) rediscover() []<-chan struct{} {
 	return tried
 }
 
+func (h *Host) logProblems(f found) {
+	switch log := h.logger(f.ID, f.ID); {
+	case f.policy.Disabled:
+	case f.err != nil:
+		log.Error("plugin not loaded", "dir", f.Dir, "error", f.err.Error())
+	default:
+		for _, note := range f.Notes {
+			log.Warn("plugin needs attention", "problem", note)
+		}
+	}
+}
+
+// find prefers the plugin that is in use to others with its id.
+func (h *Host) find(id string) (found, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	first := slices.IndexFunc(h.listed, func(f found) bool { return f.ID == id })
+	if first < 0 {
+		return found{}, notFound("there is no plugin %q in %s", id, h.opts.Dir)
+	}
+	return h.listed[max(first, slices.IndexFunc(h.listed, func(f found) bool { return f.ID == id && f.err == nil }))], nil
+}
+
+// mainPart is nil for a plugin that is not loaded, or has only servers.
+func (h *Host) mainPart(id string) *plugin {
+	if f, err := h.find(id); err != nil || f.err != nil {
+		return nil
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.plugins[partKey{plugin: id}]
+}
+
+func (h *Host) partsByID(id string) (parts []*plugin) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for key, p := range h.plugins {
+		if key.plugin == id {
+			parts = append(parts, p)
+		}
+	}
+	return parts
+}
+
+// awaitStopped waits for a plugin's old processes, which first finish their calls.
+func (h *Host) awaitStopped(ctx context.Context, id string) {
+	var ends []<-chan struct{}
+	for _, p := range h.partsByID(id) {
+		p.mu.Lock()
+		ends = append(ends, p.stopping...)
+		p.mu.Unlock()
+	}
+	awaitAll(ctx, h.timing.start, ends)
+}
+
 func only(listed []found, needs []string) []found {
 	var kept []found
 	for _, f := range listed {
+		needed := slices.Contains(needs, f.ID) || slices.Contains(needs, agentType) && f.access.Has(driver.PreHook, driver.PostHook)
 		f.Parts = slices.DeleteFunc(f.Parts, func(part driver.Part) bool {
-			return !slices.Contains(needs, f.ID) && !slices.Contains(needs, partName(f.ID, part))
+			return !needed && !slices.Contains(needs, partName(f.ID, part))
 		})
-		if len(f.Parts) > 0 || slices.Contains(needs, f.ID) {
+		if len(f.Parts) > 0 || needed {
 			kept = append(kept, f)
 		}
 	}
@@ -174,6 +262,8 @@ func (h *Host) partsOf(f found) []*plugin {
 
 // Close stops every plugin and waits for that. Calls in flight fail.
 func (h *Host) Close() {
+	h.announceStatus("down")
+	h.drainEvents()
 	h.mu.Lock()
 	h.cancel()
 	for _, p := range h.plugins {
@@ -194,7 +284,9 @@ func IDOf(nodeType string) (pluginID string, ok bool) {
 
 // Needs returns what must run for a node to work, as an entry of Options.Only.
 func Needs(nodeType string, config value.Value) (name string, ok bool) {
-	if nodeType == attachType {
+	if nodeType == agentType {
+		return agentType, true
+	} else if nodeType == attachType {
 		return config.Get("server").Text(), true
 	}
 	return IDOf(nodeType)
@@ -203,6 +295,9 @@ func Needs(nodeType string, config value.Value) (name string, ok bool) {
 func splitType(nodeType string) (pluginID, nodeID string, ok bool) {
 	kind, rest, _ := strings.Cut(nodeType, ":plugin/")
 	pluginID, nodeID, _ = strings.Cut(rest, "/")
+	if name, tool, scoped := strings.Cut(nodeID, "/"); scoped && strings.HasPrefix(pluginID, "@") {
+		pluginID, nodeID = pluginID+"/"+name, tool
+	}
 	if pluginID == "" || nodeID == "" || !slices.Contains([]catalog.Kind{catalog.Action, catalog.Trigger, catalog.Tool}, catalog.Kind(kind)) {
 		return "", "", false
 	}

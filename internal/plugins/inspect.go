@@ -3,6 +3,7 @@ package plugins
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/emerald-flow/emerald/internal/plugins/agentplugin"
 	"github.com/emerald-flow/emerald/internal/plugins/driver"
@@ -19,34 +20,43 @@ type Report struct {
 	Diagnostics []string `json:"diagnostics"`
 }
 
-// Inspect reads the plugin in dir. It runs a Go plugin to hear its nodes, but no MCP server.
+// Inspect reads the plugin in dir. It runs a plugin to hear its nodes, with
+// state and files that are thrown away, but starts no MCP server.
 func Inspect(ctx context.Context, dir string) Report {
-	opts := Options{Dir: dir}.withDefaults()
-	f := expectPlugin(opts.Dir, agentplugin.Options{Skills: true, MCP: true})
+	h := &Host{opts: Options{Dir: dir}.withDefaults()}
+	h.audience.Store(&audience{})
+	if scratch, err := os.MkdirTemp("", "emerald-"); err == nil {
+		h.opts.DataDir = scratch
+		defer os.RemoveAll(scratch)
+	}
+	f := expectPlugin(h.opts.Dir, agentplugin.Options{Skills: true, MCP: true})
 	report := Report{Format: f.format, Nodes: []string{}, Skills: skillNames(f), MCPServers: []string{}}
+	h.admit(&f)
 	for _, part := range f.Parts {
 		if part.Server != "" {
 			report.MCPServers = append(report.MCPServers, part.Server)
-		} else if f.err == nil {
-			report.Nodes, f.err = describe(ctx, f.ID, part, driver.NewLog(opts.Log, opts.Mask))
+		} else {
+			report.Nodes, f.err = h.describe(ctx, &f, part)
 		}
 	}
 	report.OK, report.Diagnostics = f.err == nil, append(messages(f.err), f.Notes...)
 	return report
 }
 
-func describe(ctx context.Context, id string, part driver.Part, log *driver.Log) ([]string, error) {
+func (h *Host) describe(ctx context.Context, f *found, part driver.Part) ([]string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, defaultTiming.start, notReady(defaultTiming.start))
 	defer cancel()
-	types := []string{}
-	instance, err := part.Start(ctx, log)
+	types, env := []string{}, h.envOf(*f, h.opts.Log)
+	env.Fresh = true
+	instance, err := part.Start(ctx, env)
 	if err != nil {
 		return types, err
 	}
 	defer instance.Stop()
 	for _, node := range instance.Nodes() {
-		types = append(types, typeOf(id, node))
+		types = append(types, typeOf(f.ID, node))
 	}
+	f.Notes = append(f.Notes, notesOf(instance)...)
 	return types, nil
 }
 

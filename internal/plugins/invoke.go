@@ -15,9 +15,13 @@ const maxUnsent = 5
 // invoke makes one call, under a deadline. It waits for a plugin that is
 // restarting, and never sends the call twice.
 func invoke[T any](ctx context.Context, p *plugin, call func(context.Context, *running) (T, error)) (T, error) {
+	p.calls.Add(1)
+	p.busy.Add(1)
+	defer p.busy.Add(-1)
 	if _, bounded := ctx.Deadline(); !bounded {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, p.host.timing.call, defaultTimeout(p.host.timing.call))
+		limit := time.Duration(p.callTime.Load())
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, defaultTimeout(limit))
 		defer cancel()
 	}
 	for unsent := 0; ; unsent++ {
@@ -42,6 +46,10 @@ func invoke[T any](ctx context.Context, p *plugin, call func(context.Context, *r
 			}
 			continue
 		}
+		if _, spent := errors.AsType[driver.Spent](err); spent {
+			run.spent.Store(true)
+			nudge(run.stuck)
+		}
 		run.users.Done()
 		return result, err
 	}
@@ -54,6 +62,7 @@ func (p *plugin) await(ctx context.Context) (*running, error) {
 		if run != nil || err != nil {
 			return run, err
 		}
+		nudge(p.wake)
 		select {
 		case <-changed:
 		case <-ctx.Done():

@@ -76,6 +76,7 @@ func (p *plugin) newNode(described driver.Node) *catalog.Node {
 		node.Tool = p.tooling(id)
 	default:
 		node.Run = func(ctx context.Context, call *catalog.Call) (catalog.Outcome, error) {
+			p.ledger.settings.conceal(call.Runtime)
 			return invoke(ctx, p, func(ctx context.Context, run *running) (catalog.Outcome, error) {
 				return p.execute(ctx, run, id, spec.Pins, call)
 			})
@@ -93,6 +94,7 @@ func (p *plugin) tooling(id string) *catalog.Tooling {
 			})
 		},
 		Call: func(ctx context.Context, call *catalog.Call, _ string, args value.Value) (value.Value, error) {
+			p.ledger.settings.conceal(call.Runtime)
 			return invoke(ctx, p, func(ctx context.Context, run *running) (value.Value, error) {
 				return run.CallTool(ctx, id, call, args)
 			})

@@ -4,9 +4,12 @@ import (
 	"log/slog"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/emerald-flow/emerald/internal/egress"
 	"github.com/emerald-flow/emerald/internal/plugins/agentplugin"
+	"github.com/emerald-flow/emerald/internal/secrets"
 )
 
 // Options configure a Host. Only Dir is required.
@@ -30,6 +33,19 @@ type Options struct {
 	// HTTP reaches remote MCP servers.
 	HTTP  *http.Client
 	Agent AgentSettings
+
+	// Store keeps state, settings and decisions, sealed with Key. Without it they last as long as the Host.
+	Store Store
+	Key   *secrets.Key
+	// Hide tells Mask of a secret setting, under a name that no template can write.
+	Hide func(name, secret string)
+	// DataDir holds a folder for each plugin's files. Private lists the paths that only trusted plugins reach.
+	DataDir string
+	Private []string
+	// Egress sends scripts' requests.
+	Egress *egress.Client
+	// Asleep starts no plugin until it is needed.
+	Asleep bool
 }
 
 // AgentSettings say where Agent Plugins packages are, and what of them is used.
@@ -53,7 +69,16 @@ func (o Options) withDefaults() Options {
 	if o.Mask == nil {
 		o.Mask = func(text string) string { return text }
 	}
-	o.Dir = o.absolute(o.Dir)
+	if o.Hide == nil {
+		o.Hide = func(string, string) {}
+	}
+	if o.Egress == nil {
+		o.Egress, _ = egress.New(egress.Options{}) // only a wrong option fails
+	}
+	o.Dir, o.Private = o.absolute(o.Dir), slices.Clone(o.Private)
+	for i, path := range o.Private {
+		o.Private[i] = o.absolute(path)
+	}
 	return o
 }
 

@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"errors"
+	"net/url"
 	"slices"
 
 	"github.com/emerald-flow/emerald/internal/plugins/driver"
@@ -15,21 +16,27 @@ const (
 	Ready      State = "ready"
 	Restarting State = "restarting" // calls wait for the new process
 	Failed     State = "failed"     // calls fail at once
+	Disabled   State = "disabled"
 )
 
 // Status is a plugin as the settings page shows it.
 type Status struct {
-	ID          string         `json:"id" doc:"Unique among the plugins that have not failed"`
-	Name        string         `json:"name"`
-	Version     string         `json:"version"`
-	Description string         `json:"description"`
-	Dir         string         `json:"dir"`
-	Format      Format         `json:"format" enum:"emerald,agent-plugins,cortexprism,unknown"`
-	State       State          `json:"state" enum:"ready,restarting,failed"`
-	Problems    []string       `json:"problems" nullable:"false"`
-	Nodes       []string       `json:"nodes" nullable:"false" doc:"The types of its nodes"`
-	Skills      []string       `json:"skills" nullable:"false"`
-	Servers     []ServerStatus `json:"servers" nullable:"false"`
+	ID          string           `json:"id" doc:"Unique among the plugins that have not failed"`
+	Name        string           `json:"name"`
+	Version     string           `json:"version"`
+	Description string           `json:"description"`
+	Dir         string           `json:"dir"`
+	Format      Format           `json:"format" enum:"emerald,agent-plugins,cortexprism,unknown"`
+	State       State            `json:"state" enum:"ready,restarting,failed,disabled"`
+	Running     bool             `json:"running" doc:"A ready plugin that is not running starts at its next call"`
+	Source      string           `json:"source,omitempty" doc:"Where it was installed from"`
+	Permissions Permissions      `json:"permissions"`
+	Panels      []driver.Panel   `json:"panels"`
+	Commands    []driver.Command `json:"commands"`
+	Problems    []string         `json:"problems" nullable:"false"`
+	Nodes       []string         `json:"nodes" nullable:"false" doc:"The types of its nodes"`
+	Skills      []string         `json:"skills" nullable:"false"`
+	Servers     []ServerStatus   `json:"servers" nullable:"false"`
 }
 
 // ServerStatus is one MCP server of a package. Its failure is not the package's.
@@ -51,17 +58,40 @@ func (h *Host) Status() []Status {
 	return all
 }
 
+// StatusOf returns one plugin's status.
+func (h *Host) StatusOf(id string) (Status, error) {
+	f, err := h.find(id)
+	if err != nil {
+		return Status{}, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.statusOf(f), nil
+}
+
+func withoutCredentials(source string) string {
+	if address, err := url.Parse(source); err == nil && address.User != nil {
+		address.User = nil
+		return address.String()
+	}
+	return source
+}
+
 func (h *Host) statusOf(f found) Status {
 	status := Status{
 		ID: f.ID, Name: f.Name, Version: f.Version, Description: f.Description, Dir: f.Dir, Format: f.format, State: Ready,
 		Problems: append(messages(f.err), f.Notes...), Nodes: []string{}, Skills: skillNames(f), Servers: []ServerStatus{},
+		Source: withoutCredentials(f.policy.Source), Permissions: f.permissions(), Panels: f.panels(), Commands: f.commands(),
 	}
-	if f.err != nil {
+	if f.policy.Disabled {
+		status.State, status.Problems = Disabled, []string{}
+	} else if f.err != nil {
 		status.State = Failed
 	}
 	parts := h.partsOf(f)
 	for i, p := range parts {
 		state, problems := p.report()
+		status.Running = status.Running || p.live() != nil
 		if p.server == "" {
 			status.State, status.Problems = state, append(status.Problems, problems...)
 			continue
@@ -94,7 +124,7 @@ func (p *plugin) report() (State, []string) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	problems := append(messages(p.problem), messages(p.triggerProblem)...)
+	problems := append(append(messages(p.problem), messages(p.triggerProblem)...), p.leftOut...)
 	if p.current != nil {
 		problems = append(problems, p.current.notes...)
 	}

@@ -85,6 +85,9 @@ func (p *plugin) relayTriggers() {
 	ctx := p.host.ctx
 	for failures := 0; ctx.Err() == nil; {
 		run, changed, _ := p.take()
+		if run == nil && p.subscribed() {
+			nudge(p.wake)
+		}
 		var retired <-chan struct{}
 		var retry <-chan time.Time
 		if run != nil {

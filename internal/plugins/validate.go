@@ -72,6 +72,11 @@ func (p *plugin) validate(ctx context.Context, node string, fields []nodespec.Fi
 
 func (p *plugin) check(ctx context.Context, node string, config value.Value) error {
 	run, _, _ := p.take()
+	if run == nil && p.asleep() {
+		waking, cancel := context.WithTimeout(ctx, maxValidation)
+		defer cancel()
+		run, _ = p.await(waking) // the status says why it did not wake
+	}
 	if run == nil {
 		return errors.New("it is not running")
 	}

@@ -10,7 +10,7 @@ import (
 // Message is any request or response of the service. All are protobuf messages
 // of strings and bytes numbered from 1, so one type does for all, and nothing
 // is generated or registered.
-type Message [4][]byte
+type Message [5][]byte
 
 // Codec encodes a *Message, and leaves go-plugin's own messages to protobuf.
 var Codec encoding.CodecV2 = codec{encoding.GetCodecV2(proto.Name)}

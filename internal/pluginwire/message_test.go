@@ -15,7 +15,7 @@ func decode(text string) (Message, error) {
 
 func TestUnknownFieldsAreSkipped(t *testing.T) {
 	message, err := decode("\x1a\x01c" + "\x10\x07" + "\x4a\x02zz" + "\x0a\x01a")
-	if got := fmt.Sprintf("%s", message); err != nil || got != "[a  c ]" {
+	if got := fmt.Sprintf("%s", message); err != nil || got != "[a  c  ]" {
 		t.Errorf("got %s, %v", got, err)
 	}
 }

@@ -28,7 +28,17 @@ const (
 	// AwaitCancelled answers once each call that has been cancelled or has timed
 	// out has returned. The original SDK lacks it.
 	AwaitCancelled = "AwaitCancelled"
+
+	// HostCalls is a stream that the host opens, and on which the plugin asks: id,
+	// method, params, bytes, ticket → id, error, result, bytes. The original SDK lacks it.
+	HostCalls = "HostCalls"
 )
+
+// Ticket is the place, in ExecuteAction, ExecuteTool and a host call, of what names the running call.
+const Ticket = 4
+
+// DataDirVariable names the folder that a plugin may keep files in.
+const DataDirVariable = "EMERALD_PLUGIN_DATA"
 
 // Panicked is the status of a call that the SDK recovered from a panic.
 const Panicked = codes.Internal

@@ -22,6 +22,7 @@ func Serve(plugin pluginapi.Plugin) {
 	// go-plugin diverts os.Stdout and os.Stderr into gRPC, which loses the last
 	// words of a process that exits. They are put back on the first call.
 	stdout, stderr := os.Stdout, os.Stderr
+	served.Store(&uplink{opened: make(chan struct{}), closed: make(chan struct{})})
 	s := &server{plugin: plugin, connected: sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })}
 	goplugin.Serve(&goplugin.ServeConfig{
 		HandshakeConfig: pluginwire.Handshake,

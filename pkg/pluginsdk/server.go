@@ -42,6 +42,8 @@ func (s *server) service() *grpc.ServiceDesc {
 		Streams: []grpc.StreamDesc{{
 			StreamName: pluginwire.TriggerRuntime, ServerStreams: true, ClientStreams: true,
 			Handler: func(_ any, stream grpc.ServerStream) error { return serveTriggers(s.plugin, stream) },
+		}, {
+			StreamName: pluginwire.HostCalls, ServerStreams: true, ClientStreams: true, Handler: served.Load().serve,
 		}},
 	}
 }
@@ -57,7 +59,7 @@ func unary(name string, handle handler) grpc.MethodDesc {
 			err := guard(func() error {
 				result, err := handle(ctx, &request)
 				if err == nil && result != nil {
-					response[0], err = encode(result)
+					response[0], err = pluginwire.Encode(result)
 				}
 				return err
 			})
@@ -94,7 +96,7 @@ func (s *server) validateConfig(ctx context.Context, request *pluginwire.Message
 }
 
 func (s *server) executeAction(ctx context.Context, request *pluginwire.Message) (any, error) {
-	input, err := decodeInput(request[2])
+	input, err := pluginwire.DecodeInput(request[2])
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +112,7 @@ func (s *server) toolDefinition(ctx context.Context, request *pluginwire.Message
 }
 
 func (s *server) executeTool(ctx context.Context, request *pluginwire.Message) (any, error) {
-	input, err := decodeInput(request[3])
+	input, err := pluginwire.DecodeInput(request[3])
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +129,7 @@ func (s *server) tracked(handle handler) handler {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		return handle(ctx, request)
+		return handle(context.WithValue(ctx, ticketKey{}, request[pluginwire.Ticket]), request)
 	}
 }
 

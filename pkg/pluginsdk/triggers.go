@@ -87,7 +87,7 @@ func (s *triggerSession) sendEvents(ctx context.Context, stream grpc.ServerStrea
 		if err != nil || event == nil {
 			return exceptEOF(err)
 		}
-		text, err := encode(event)
+		text, err := pluginwire.Encode(event)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package agentplugin
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,7 +48,12 @@ func readServers(in installation) (parts []driver.Part, notes []string) {
 			notes = append(notes, fmt.Sprintf("mcp.json: the server %q is skipped: %v", name, c.faults))
 			continue
 		}
-		parts = append(parts, driver.Part{Server: name, Transport: string(server.Transport), Start: server.Connect})
+		parts = append(parts, driver.Part{
+			Server: name, Transport: string(server.Transport),
+			Start: func(ctx context.Context, env *driver.Env) (driver.Instance, error) {
+				return server.Connect(ctx, env.Log)
+			},
+		})
 	}
 	return parts, notes
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/emerald-flow/emerald/internal/plugins/driver"
-	"github.com/emerald-flow/emerald/internal/plugins/proc"
+	"github.com/emerald-flow/emerald/internal/proc"
 	"github.com/emerald-flow/emerald/internal/value"
 )
 

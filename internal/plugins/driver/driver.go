@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/skills"
@@ -20,6 +21,7 @@ type Package struct {
 	Skills                              []skills.Skill
 	// Notes name what is ignored or skipped in a package that loads.
 	Notes []string
+	Declaration
 }
 
 // Part is what runs, fails and restarts on its own: the whole of a Go plugin,
@@ -30,11 +32,18 @@ type Part struct {
 	Server, Transport string
 	// Start returns an instance that is ready for calls. The context bounds the
 	// start alone.
-	Start func(ctx context.Context, log *Log) (Instance, error)
+	Start func(ctx context.Context, env *Env) (Instance, error)
+	// Recall, if set, gives the nodes of a Description, so that the part need not
+	// run until it is called. Its instances are Describers.
+	Recall func(description value.Value) ([]Node, error)
+	// Uninstall, if set, runs when the part has stopped and is about to be removed.
+	Uninstall func(ctx context.Context, env *Env) error
+	// CallTime, if set, replaces the host's limit for calls without a deadline.
+	CallTime time.Duration
 }
 
 // Instance is one running copy of a Part. Nodes are named by their id within
-// the package. It may also be a Validator, a TriggerSource or a Changer.
+// the package. It may also have the optional interfaces of this package.
 type Instance interface {
 	Nodes() []Node
 	Execute(ctx context.Context, node string, call *catalog.Call) (value.Value, error)
@@ -68,6 +77,31 @@ type TriggerSource interface {
 // Changer is an Instance whose nodes may change while it runs.
 type Changer interface {
 	Changed() <-chan struct{}
+}
+
+// Noter is an Instance that names the parts of itself that it has left out.
+type Noter interface {
+	Notes() []string
+}
+
+// Describer is an Instance whose nodes can be remembered.
+type Describer interface {
+	// Description is for Part.Recall. It holds while the files are unchanged.
+	Description() (description value.Value, files []string)
+	// Resident reports whether the instance has work of its own, such as a timer.
+	Resident(ctx context.Context) bool
+}
+
+// Extension is an Instance that takes part in more than its nodes.
+type Extension interface {
+	// Hook runs the hook "pre" or "post", and gives its result.
+	Hook(ctx context.Context, hook string, moment value.Value) (value.Value, error)
+	Listens(eventType string) bool
+	Deliver(ctx context.Context, event value.Value) error
+	// Reconfigure reports whether the instance has taken the change. If not, it is restarted.
+	Reconfigure(ctx context.Context, key string, setting value.Value) (bool, error)
+	// Command runs one of the package's commands, and gives what it printed.
+	Command(ctx context.Context, name string, options value.Value) (string, error)
 }
 
 // Node is a node's id within its plugin, and its spec. The host fills in the
@@ -104,6 +138,12 @@ type Subscription struct {
 // ErrNotSent marks a call that never reached the instance, so that it is safe
 // to make on the next one.
 var ErrNotSent = errors.New("the call was not sent")
+
+// Spent is a call's failure after which the instance must be replaced.
+type Spent struct{ error }
+
+// Spend marks an error as Spent.
+func Spend(err error) error { return Spent{err} }
 
 // ErrBadEvent marks an event that cannot be read. The stream goes on.
 var ErrBadEvent = errors.New("unreadable event")

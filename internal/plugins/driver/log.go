@@ -44,6 +44,16 @@ func (l *Log) Stdout() *Stream { return &Stream{log: l, name: "stdout"} }
 // Stderr returns a writer for one source of standard error.
 func (l *Log) Stderr() *Stream { return &Stream{log: l, name: "stderr"} }
 
+// Print logs a line at one of the levels debug, info, warn and error.
+func (l *Log) Print(level, text string) {
+	var known slog.Level
+	_ = known.UnmarshalText([]byte(level)) // any other is info
+	l.logger.Log(context.Background(), known, l.Clip(text))
+}
+
+// Mask hides the secrets in a text that is about to be cut.
+func (l *Log) Mask(text string) string { return l.mask(text) }
+
 // Clip makes a plugin's text fit to stand in an error. The secrets in it may
 // be another run's, which this run's masking would not know.
 func (l *Log) Clip(text string) string {

@@ -30,6 +30,7 @@ const (
 var _ interface {
 	driver.Validator
 	driver.TriggerSource
+	driver.Describer
 } = (*instance)(nil)
 
 var unary = &grpc.StreamDesc{}
@@ -40,11 +41,11 @@ func (i *instance) Validate(ctx context.Context, node string, config value.Value
 }
 
 func (i *instance) Execute(ctx context.Context, node string, call *catalog.Call) (value.Value, error) {
-	return i.call(ctx, methodPrefix+pluginwire.ExecuteAction, request(node, call.Config.Value(), call.Input))
+	return i.callFor(ctx, call, pluginwire.ExecuteAction, request(node, call.Config.Value(), call.Input))
 }
 
 func (i *instance) CallTool(ctx context.Context, node string, call *catalog.Call, args value.Value) (value.Value, error) {
-	return i.call(ctx, methodPrefix+pluginwire.ExecuteTool, request(node, call.Config.Value(), args, call.Input))
+	return i.callFor(ctx, call, pluginwire.ExecuteTool, request(node, call.Config.Value(), args, call.Input))
 }
 
 func (i *instance) DefineTool(ctx context.Context, node, label string, call *catalog.Call) (catalog.ToolDefinition, error) {

@@ -21,11 +21,21 @@ func (i *instance) describe(ctx context.Context) ([]driver.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("describe: %w", err)
 	}
+	i.description = answer
+	return i.manifest.nodesOf(answer)
+}
+
+func (i *instance) Description() (value.Value, []string) { return i.description, []string{i.path} }
+
+// Resident is false, since a Go plugin's lasting work belongs in its trigger runtime.
+func (*instance) Resident(context.Context) bool { return false }
+
+func (m *manifest) nodesOf(answer value.Value) ([]driver.Node, error) {
 	var info pluginapi.PluginInfo
 	if err := json.Unmarshal([]byte(answer.JSON()), &info); err != nil {
 		return nil, driver.Faults{fmt.Sprintf("its PluginInfo cannot be read: %v", err)}
 	}
-	if faults := check(info, i.manifest.id); faults != nil {
+	if faults := check(info, m.id); faults != nil {
 		return nil, faults
 	}
 	nodes := make([]driver.Node, len(info.Nodes))

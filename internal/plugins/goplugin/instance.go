@@ -17,8 +17,9 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/emerald-flow/emerald/internal/plugins/driver"
-	"github.com/emerald-flow/emerald/internal/plugins/proc"
 	"github.com/emerald-flow/emerald/internal/pluginwire"
+	"github.com/emerald-flow/emerald/internal/proc"
+	"github.com/emerald-flow/emerald/internal/value"
 )
 
 // stopTime is how long a plugin has to return from main.
@@ -34,17 +35,29 @@ type instance struct {
 	process  *proc.Process
 	conn     *grpc.ClientConn
 	nodes    []driver.Node
+
+	env         *driver.Env
+	path        string
+	description value.Value
+	calls       openCalls
+	hangUp      context.CancelFunc // ends the stream of host calls
 }
 
-func (m *manifest) start(ctx context.Context, log *driver.Log) (driver.Instance, error) {
+func (m *manifest) start(ctx context.Context, env *driver.Env) (driver.Instance, error) {
 	path, program, err := m.locate()
+	if err == nil && m.declared.Hash != "" {
+		_, _, err = m.declared.ReadEntry()
+	}
 	if err != nil {
 		return nil, err
 	}
+	log := env.Log
 	// Output comes through the process's pipes and, with the original SDK, through gRPC too.
 	stdout, stderr, sentStdout, sentStderr := log.Stdout(), log.Stderr(), log.Stdout(), log.Stderr()
 	r := &runner{ctx: ctx, stdout: stdout, command: proc.Command{Path: path, Args: m.args, Dir: m.dir, Stderr: stderr}}
-	i := &instance{manifest: m, program: program, log: log, streams: []*driver.Stream{sentStdout, sentStderr, stdout, stderr}}
+	i := &instance{manifest: m, program: program, path: path, env: env, log: log, streams: []*driver.Stream{sentStdout, sentStderr, stdout, stderr}}
+	life, hangUp := context.WithCancel(context.Background())
+	i.hangUp = hangUp
 	i.client = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  pluginwire.Handshake,
 		Plugins:          pluginwire.Plugins(nil),
@@ -65,7 +78,13 @@ func (m *manifest) start(ctx context.Context, log *driver.Log) (driver.Instance,
 		},
 		RunnerFunc: func(_ hclog.Logger, cmd *exec.Cmd, socketDir string) (pluginrunner.Runner, error) {
 			r.command.Env, r.command.Scratch = slices.Concat(proc.CleanEnv(), m.env, cmd.Env), socketDir
-			return r, nil
+			if home := env.Access.Home; home != "" {
+				r.command.Env = append(r.command.Env, pluginwire.DataDirVariable+"="+home)
+			}
+			if m.declared.Capabilities == nil && !env.Access.Confined {
+				return r, nil
+			}
+			return r, confine(&r.command, env.Access)
 		},
 	})
 	client, err := i.client.Client()
@@ -75,6 +94,7 @@ func (m *manifest) start(ctx context.Context, log *driver.Log) (driver.Instance,
 	}
 	if err == nil {
 		i.conn = client.(*plugin.GRPCClient).Conn
+		go i.serveHostCalls(life)
 		i.nodes, err = i.describe(ctx)
 	}
 	if err != nil || !r.keep() {
@@ -144,6 +164,7 @@ func (i *instance) Outdated() bool {
 func (i *instance) Stop() {
 	force := time.AfterFunc(stopTime, i.process.Kill)
 	defer force.Stop()
+	i.hangUp()
 	i.client.Kill()
 	<-i.Done()
 	i.flush()

@@ -21,6 +21,7 @@ import (
 type manifest struct {
 	id, dir, executable string
 	args, env           []string
+	declared            driver.Declaration
 }
 
 var validID = regexp.MustCompile(`^[^/\s]+$`)
@@ -47,7 +48,7 @@ func Read(dir string, document value.Value) (driver.Package, error) {
 	m := &manifest{dir: dir, id: field("id"), executable: field("executable")}
 	pkg := driver.Package{
 		ID: m.id, Name: cmp.Or(field("name"), m.id), Version: field("version"), Description: field("description"),
-		Dir: dir, Parts: []driver.Part{{Start: m.start}},
+		Dir: dir, Parts: []driver.Part{{Start: m.start, Recall: m.nodesOf}},
 	}
 	for _, arg := range container("args", value.KindArray).Elements() {
 		m.args = append(m.args, text("each of args", arg))
@@ -55,6 +56,15 @@ func Read(dir string, document value.Value) (driver.Package, error) {
 	for name, v := range container("env", value.KindObject).Members() {
 		m.env = append(m.env, name+"="+text("env."+name, v))
 	}
+	var wrong driver.Faults
+	m.declared, wrong = driver.Declare("plugin.json", document)
+	m.declared.Entry = func() (string, error) {
+		path, _, err := m.locate()
+		return path, err
+	}
+	pkg.Declaration, faults = m.declared, append(faults, wrong...)
+	pkg.Notes = append(confinementNotes(m.declared), m.declared.Unoffered("ui:panel", "tools", "config:schema")...)
+	pkg.Events, pkg.Commands = nil, nil
 	if m.id == "" {
 		faults = append(faults, `plugin.json has no "id"`)
 	} else if !validID.MatchString(m.id) {

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/emerald-flow/emerald/internal/plugins/driver"
-	"github.com/emerald-flow/emerald/internal/plugins/proc"
+	"github.com/emerald-flow/emerald/internal/proc"
 )
 
 // runner starts the process for go-plugin, and shows it nothing of the output

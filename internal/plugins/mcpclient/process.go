@@ -16,7 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/emerald-flow/emerald/internal/plugins/driver"
-	"github.com/emerald-flow/emerald/internal/plugins/proc"
+	"github.com/emerald-flow/emerald/internal/proc"
 )
 
 // process is a stdio server, as an MCP transport and its one connection. Unlike

@@ -18,7 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/emerald-flow/emerald/internal/plugins/driver"
-	"github.com/emerald-flow/emerald/internal/plugins/proc"
+	"github.com/emerald-flow/emerald/internal/proc"
 )
 
 // Transport is how a server is reached.

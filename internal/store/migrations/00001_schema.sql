@@ -155,3 +155,12 @@ CREATE TABLE state_changes (
   sealed   BLOB NOT NULL
 ) STRICT;
 CREATE INDEX state_changes_by_run ON state_changes (run);
+
+-- Each plugin's state, its settings, and the host's records of it.
+CREATE TABLE plugin_data (
+  plugin TEXT NOT NULL,
+  kind   TEXT NOT NULL,
+  key    TEXT NOT NULL,
+  sealed BLOB NOT NULL,
+  PRIMARY KEY (plugin, kind, key)
+) STRICT;

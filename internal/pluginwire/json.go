@@ -1,4 +1,4 @@
-package pluginsdk
+package pluginwire
 
 import (
 	"bytes"
@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-func encode(result any) ([]byte, error) {
+// Encode writes a result as JSON.
+func Encode(result any) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
@@ -18,8 +19,8 @@ func encode(result any) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// decodeInput gives each number as a float64, unless that would change it.
-func decodeInput(text []byte) (map[string]any, error) {
+// DecodeInput gives each number as a float64, unless that would change it.
+func DecodeInput(text []byte) (map[string]any, error) {
 	var input map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
