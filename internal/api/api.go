@@ -18,6 +18,7 @@ import (
 	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/pipeline"
 	"github.com/emerald-flow/emerald/internal/plugins"
+	"github.com/emerald-flow/emerald/internal/plugins/driver"
 	"github.com/emerald-flow/emerald/internal/value"
 	"github.com/emerald-flow/emerald/internal/workspace"
 	"github.com/go-json-experiment/json"
@@ -42,7 +43,9 @@ type Options struct {
 	// PublicURL is the address at which users reach the server, with no slash at its end.
 	PublicURL *url.URL
 	Version   string
-	Log       *slog.Logger
+	// ControlToken, unless empty, opens the plugin routes to the command line.
+	ControlToken string
+	Log          *slog.Logger
 	// Stopping ends the open event streams.
 	Stopping <-chan struct{}
 }
@@ -64,6 +67,7 @@ func New(options Options) http.Handler {
 	e.Any(webhookPrefix+"*", s.webhook(webhookPrefix, false))
 	e.Any(testWebhookPrefix+"*", s.webhook(testWebhookPrefix, true))
 	e.Any(CallbackPrefix+":token", s.callback)
+	e.Any(panelPrefix+":ticket/*", s.panel)
 	e.GET(base+"/events", s.events)
 	e.Any("/mcp", s.mcp())
 	e.Any("/api/*", func(echo.Context) error { return huma.Error404NotFound("the API has no such route") })
@@ -88,9 +92,10 @@ func newServer(options Options) *server {
 	config.Components.Schemas = newRegistry()
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
-	s.api = humaecho.NewV4WithGroup(s.echo, s.echo.Group(base, s.guard), config)
+	s.api = humaecho.NewV4WithGroup(s.echo, s.echo.Group(base, s.guardOrControl), config)
 	s.sessionRoutes()
 	s.settingsRoutes()
+	s.pluginRoutes()
 	s.providerRoutes()
 	s.editingRoutes()
 	s.pipelineRoutes()
@@ -139,8 +144,11 @@ type document struct{ value.Value }
 
 func newRegistry() huma.Registry {
 	names := map[reflect.Type]string{
-		reflect.TypeFor[catalog.Spec]():   "NodeSpec",
-		reflect.TypeFor[plugins.Status](): "Plugin",
+		reflect.TypeFor[catalog.Spec]():     "NodeSpec",
+		reflect.TypeFor[plugins.Status]():   "Plugin",
+		reflect.TypeFor[driver.Panel]():     "PluginPanel",
+		reflect.TypeFor[driver.Command]():   "PluginCommand",
+		reflect.TypeFor[driver.Parameter](): "PluginCommandParameter",
 	}
 	registry := huma.NewMapRegistry("#/components/schemas/", func(t reflect.Type, hint string) string {
 		if name, ok := names[t]; ok {

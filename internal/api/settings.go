@@ -5,18 +5,11 @@ import (
 	"net/http"
 
 	"github.com/emerald-flow/emerald/internal/auth"
-	"github.com/emerald-flow/emerald/internal/plugins"
 	"github.com/emerald-flow/emerald/internal/workspace"
 )
 
 type byID struct {
 	ID string `path:"id"`
-}
-
-// Plugins is the plugins folder and what is in it.
-type Plugins struct {
-	Dir   string           `json:"dir"`
-	Items []plugins.Status `json:"items"`
 }
 
 // SecretValue is what a secret is set to.
@@ -52,13 +45,4 @@ func (s *server) settingsRoutes() {
 		return s.Auth.CreateToken(callerOf(ctx).User, in.Body.Name)
 	})
 	act(s, "DELETE /tokens/{id}", "Revoke an API token", func(_ context.Context, in *byID) error { return s.Auth.DeleteToken(in.ID) })
-
-	answer(s, "GET /plugins", "List plugins", http.StatusOK, func(context.Context, *nothing) (Plugins, error) {
-		return Plugins{s.Plugins.Dir(), s.Plugins.Status()}, nil
-	})
-	answer(s, "POST /plugins/reload", "Reload plugins", http.StatusOK, func(ctx context.Context, _ *nothing) (Plugins, error) {
-		s.Plugins.Reload(ctx)
-		s.Workspace.Refresh(ctx)
-		return Plugins{s.Plugins.Dir(), s.Plugins.Status()}, nil
-	})
 }

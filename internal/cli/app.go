@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/emerald-flow/emerald/internal/api"
@@ -15,6 +16,7 @@ import (
 	"github.com/emerald-flow/emerald/internal/engine"
 	"github.com/emerald-flow/emerald/internal/llm"
 	"github.com/emerald-flow/emerald/internal/nodes"
+	"github.com/emerald-flow/emerald/internal/nodes/ai"
 	"github.com/emerald-flow/emerald/internal/nodes/tools"
 	"github.com/emerald-flow/emerald/internal/plugins"
 	"github.com/emerald-flow/emerald/internal/secrets"
@@ -32,6 +34,8 @@ type app struct {
 	builtIn   catalog.Catalog
 	egress    *egress.Client
 	plugins   *plugins.Host
+	// pluginsAsleep is for a command that needs few of them.
+	pluginsAsleep bool
 }
 
 // newApp opens the data folder. A scratch one has its own key, and is not synced.
@@ -58,6 +62,7 @@ func newApp(ctx context.Context, s *settings, scratch bool, stderr io.Writer) (*
 	a.builtIn = tools.NewCatalog(nodes.BuiltIn(nodes.Services{
 		Store: db, Key: key, Egress: client, PublicURL: func() string { return a.publicURL },
 		Providers: providers, Skills: func() *skills.Library { return a.plugins.Skills() }, Drafts: a.Workspace,
+		Plugins: func() ai.Plugins { return a.plugins },
 	}))
 	return a, nil
 }
@@ -72,7 +77,9 @@ func (a *app) wire(ctx context.Context, only []string, observer engine.Observer)
 	a.plugins = plugins.Open(ctx, plugins.Options{
 		Dir: plugins.FindDir(s.PluginsDir, workingDir), SkillsDir: skills.FindDir(s.SkillsDir, workingDir),
 		WorkingDir: workingDir, HomeDir: homeDir, Agent: s.AgentPlugins, Only: only,
-		Log: a.Log, Mask: a.Vault.Mask, HTTP: a.egress.Standard(),
+		Log: a.Log, Mask: a.Vault.Mask, HTTP: a.egress.Standard(), Egress: a.egress,
+		Store: a.Store, Key: a.Key, Hide: a.Vault.Set, Asleep: a.pluginsAsleep,
+		DataDir: filepath.Join(s.DataDir, "plugin-data"), Private: append(s.private, s.DataDir),
 		OnChange: func() {
 			<-wired
 			a.Refresh(ctx)
@@ -81,7 +88,7 @@ func (a *app) wire(ctx context.Context, only []string, observer engine.Observer)
 	a.Catalog = catalog.Union{a.builtIn, tools.NewCatalog(a.plugins)}
 	a.Library = &workspace.Library{Store: a.Store, Catalog: a.Catalog, Log: a.Log}
 	a.Engine = engine.New(engine.Options{
-		Store: a.Store, Key: a.Key, Vault: a.Vault, Pipelines: a.Library, Observer: observer, Log: a.Log,
+		Store: a.Store, Key: a.Key, Vault: a.Vault, Pipelines: a.Library, Observer: workspace.TellPlugins(observer, a.plugins), Log: a.Log,
 		LinkURL: func(token string) string { return a.publicURL + api.CallbackPrefix + token },
 		Slots:   s.MaxRunning, MaxQueued: s.MaxQueued, MaxFileSize: int64(s.MaxFileMB) << 20,
 	})

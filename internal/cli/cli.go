@@ -56,7 +56,7 @@ func rootCommand() *cobra.Command {
 	root.Short = "A visual workflow server. With no command, it starts the server."
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().String("config", "", "a settings file (default: config.yaml in the data folder, if it exists)")
-	root.AddCommand(serverCommand(), runCommand(), validateCommand(), pluginsCommand(), &cobra.Command{
+	root.AddCommand(serverCommand(), runCommand(), validateCommand(), pluginsCommand(), configCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "emerald", version()) },
 	}, &cobra.Command{

@@ -17,7 +17,7 @@ func pluginsCommand() *cobra.Command {
 		Use: "plugins", Short: "Work with plugins", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	command.AddCommand(inspectCommand())
+	command.AddCommand(append(managingCommands(), inspectCommand(), newPluginCommand(), devCommand(), callCommand(), pluginRunCommand())...)
 	return command
 }
 
@@ -25,7 +25,7 @@ func inspectCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use: "inspect DIR", Short: "Show what a plugin offers, and what is wrong with it", Args: cobra.ExactArgs(1),
-		Long: "Show what a plugin offers, and what is wrong with it.\nA Go plugin is run, to describe its nodes. No MCP server is started.",
+		Long: "Show what a plugin offers, and what is wrong with it.\nThe plugin is run, to describe its nodes. No MCP server is started.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report := plugins.Inspect(cmd.Context(), args[0])
 			write := writeReportTable

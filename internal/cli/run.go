@@ -61,6 +61,12 @@ func readInput(given string, stdin io.Reader) (_ value.Value, err error) {
 func (a *app) runFile(cmd *cobra.Command, file workspace.File, request workspace.RunRequest) error {
 	ctx, files := cmd.Context(), a.withSubPipelines(file)
 	a.wire(ctx, pluginsOf(files), progress{cmd.ErrOrStderr()})
+	return a.runFiles(cmd, files, request)
+}
+
+// runFiles runs the first of the files, on an app that is wired.
+func (a *app) runFiles(cmd *cobra.Command, files []workspace.File, request workspace.RunRequest) error {
+	ctx, file := cmd.Context(), files[0]
 	if err := a.checkForRun(cmd, files); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -84,12 +85,18 @@ func serve(ctx context.Context, s *settings, files []workspace.File, stderr io.W
 		a.drain(0)
 		return err
 	}
+	control, err := offerControl(s.DataDir, local)
+	if err != nil {
+		a.drain(0)
+		return err
+	}
+	defer os.Remove(controlFile(s.DataDir))
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	server := &http.Server{
 		Handler: api.New(api.Options{
 			Workspace: a.Workspace, Auth: accounts, Plugins: a.plugins, Feed: feed, Editor: web.Files(),
-			PublicURL: public, Version: version(), Log: a.Log, Stopping: ctx.Done(),
+			PublicURL: public, Version: version(), Log: a.Log, Stopping: ctx.Done(), ControlToken: control.Token,
 		}),
 		ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelError),

@@ -48,6 +48,9 @@ type settings struct {
 	KeepFor    span `yaml:"keep_for"`
 	PruneEvery span `yaml:"prune_every"`
 	StopGrace  span `yaml:"stop_grace"`
+
+	// private lists where the server's own secrets lie, which plugins are kept from.
+	private []string
 }
 
 // span is a length of time, written as in a pipeline.
@@ -75,6 +78,7 @@ func loadSettings(cmd *cobra.Command) (*settings, error) {
 	if err = cmp.Or(err, s.check()); err != nil {
 		return nil, wrongCall{err}
 	}
+	s.private = append(s.private, s.DataDir)
 	s.AgentPlugins.DataRoot = cmp.Or(s.AgentPlugins.DataRoot, filepath.Join(s.DataDir, "agent-plugins"))
 	return s, nil
 }
@@ -87,6 +91,7 @@ func (s *settings) readFile(named string) error {
 	} else if err != nil {
 		return fmt.Errorf("read the settings: %w", err)
 	}
+	s.private = append(s.private, path)
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(s); err != nil && !errors.Is(err, io.EOF) {
@@ -100,6 +105,7 @@ func readEnvironment(prefix string, target reflect.Value) error {
 		name := prefix + strings.ToUpper(field.Tag.Get("yaml"))
 		var err error
 		switch text := os.Getenv(name); {
+		case !field.IsExported():
 		case v.Kind() == reflect.Struct && field.Type != reflect.TypeFor[span]():
 			if err := readEnvironment(name+"_", v); err != nil {
 				return err

@@ -28,6 +28,7 @@ type Services struct {
 	Egress    *egress.Client
 	PublicURL func() string
 	Providers *llm.Providers
+	Plugins   func() ai.Plugins
 	Skills    func() *skills.Library
 	Drafts    tools.Drafts
 }
@@ -36,6 +37,6 @@ type Services struct {
 func BuiltIn(s Services) *catalog.Set {
 	return catalog.NewSet(slices.Concat(
 		triggers.Nodes(s.PublicURL), web.Nodes(s.Egress), flow.Nodes(s.Store, s.Key), data.Nodes(), visual.Nodes(),
-		ai.Nodes(ai.Services{Providers: s.Providers, Store: s.Store, Key: s.Key, Skills: s.Skills}), tools.Nodes(s.Drafts),
+		ai.Nodes(ai.Services{Providers: s.Providers, Store: s.Store, Key: s.Key, Skills: s.Skills, Plugins: s.Plugins}), tools.Nodes(s.Drafts),
 	)...)
 }

@@ -22,6 +22,8 @@ type Services struct {
 	Store     Store
 	Key       *secrets.Key
 	Skills    func() *skills.Library
+	// Plugins may be nil.
+	Plugins func() Plugins
 }
 
 // config is that of both nodes. A prompt's form leaves out agentFields.
@@ -71,7 +73,11 @@ func (s Services) define(spec catalog.Spec) *catalog.Node {
 	node := catalog.Node{Spec: spec, Effect: catalog.Always(catalog.Repeatable), Validate: s.validate, Lookup: s.lookUp}
 	return catalog.Define(node, func(ctx context.Context, call *catalog.Call, c config) (catalog.Outcome, error) {
 		t := &turn{Services: s, config: c, call: call, isAgent: spec.ToolPin != ""}
-		return t.take(ctx)
+		outcome, err := t.take(ctx)
+		if err != nil {
+			t.endSession("")
+		}
+		return outcome, err
 	})
 }
 

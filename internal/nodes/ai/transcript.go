@@ -22,6 +22,7 @@ type note struct {
 	Repair string    `json:"repair,omitempty"`
 	Final  bool      `json:"final,omitzero"`
 	Usage  llm.Usage `json:"usage"`
+	Hooks  hooked    `json:"hooks,omitzero"`
 
 	Native value.Value `json:"native"`
 	Origin string      `json:"origin"`
@@ -41,6 +42,8 @@ type notedCall struct {
 	Pass   *int        `json:"pass,omitempty"`
 	Result value.Value `json:"result,omitzero"`
 	Error  string      `json:"error,omitempty"`
+	// Blocked is set if a hook kept the call from running.
+	Blocked bool `json:"blocked,omitzero"`
 }
 
 func (c *notedCall) call() llm.Call { return llm.Call{ID: c.ID, Name: c.Name, Arguments: c.Arguments} }
@@ -70,6 +73,7 @@ func readTranscript(wake *catalog.Wake) (transcript, error) {
 
 func (t transcript) messages(masker *secrets.Masker) (messages []llm.Message) {
 	for _, n := range t {
+		messages = append(messages, injected(n.Hooks.Before, masker.Text)...)
 		said := llm.Message{Role: llm.Assistant, Text: n.Text, Native: n.Native, Origin: n.Origin}
 		for i := range n.Calls {
 			said.Calls = append(said.Calls, n.Calls[i].call())
@@ -83,6 +87,9 @@ func (t transcript) messages(masker *secrets.Masker) (messages []llm.Message) {
 				shown = value.Object(text("error", call.Error))
 			}
 			messages = append(messages, llm.Message{Role: llm.Result, CallID: call.ID, Failed: failed, Text: clip(masker.Value(shown).JSON(), maxResultBytes)})
+		}
+		if !n.Final {
+			messages = append(messages, injected(n.Hooks.After, masker.Text)...)
 		}
 		if n.Repair != "" {
 			messages = append(messages, llm.Message{Role: llm.User, Text: masker.Text(n.Repair)})

@@ -12,6 +12,7 @@ import (
 	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/llm"
 	"github.com/emerald-flow/emerald/internal/llm/toolspec"
+	"github.com/emerald-flow/emerald/internal/plugins/hooks"
 	"github.com/emerald-flow/emerald/internal/secrets"
 	"github.com/emerald-flow/emerald/internal/value"
 )
@@ -28,6 +29,10 @@ type turn struct {
 	tools    toolbox
 	masker   *secrets.Masker
 	notes    transcript
+
+	hooks               []hooks.Hook
+	hooked              hooked
+	answered, concluded bool
 }
 
 func (t *turn) take(ctx context.Context) (catalog.Outcome, error) {
@@ -40,34 +45,58 @@ func (t *turn) take(ctx context.Context) (catalog.Outcome, error) {
 		}
 		return t.output()
 	}
-	n, err := t.ask(ctx)
+	n, err := t.reason(ctx)
 	if err != nil {
 		return catalog.Outcome{}, err
 	}
-	t.notes = append(t.notes, n)
-	if len(n.Calls) == 0 {
+	if len(n.Calls) == 0 && !n.Final {
 		if err := t.judge(n); err != nil {
 			return catalog.Outcome{}, err
 		}
 	}
-	if err := t.checkLimits(n.Final); err != nil {
+	if err := t.checkLimits(n.Final); err != nil && !t.hooked.Aborted {
 		return catalog.Outcome{}, catalog.Permanent(err)
 	}
+	if n.Final {
+		t.conclude(ctx, n)
+	}
+	if n.Hooks = t.hooked; t.hooked.Aborted && t.schema != nil {
+		return catalog.Outcome{}, catalog.Permanent(fmt.Errorf("a hook stopped the agent: %s", n.Text))
+	}
 	// An answer that is to be remembered is journaled first, so that a crash cannot make the two differ.
-	if n.Final && t.MemoryKey == "" {
+	if n.Final && (t.MemoryKey == "" || t.hooked.Aborted) {
 		return t.output()
 	}
 	var items []catalog.ToolCall
 	for i := range n.Calls {
+		if !t.admit(ctx, &n.Calls[i]) {
+			continue
+		}
 		if item, runs := t.tools.dispatch(&n.Calls[i]); runs {
 			n.Calls[i].Pass, items = new(len(items)), append(items, item)
 		}
 	}
+	n.Hooks = t.hooked
 	passes := &catalog.Passes{Concurrency: len(items)}
 	if passes.Items, err = value.Of(items); err == nil {
 		passes.Note, err = value.Of(n)
 	}
 	return catalog.Outcome{Passes: passes}, err
+}
+
+// reason adds this turn's note: the model's answer, or the reply of a hook in its place.
+func (t *turn) reason(ctx context.Context) (n *note, err error) {
+	if reply := t.beforeModel(ctx); reply != "" {
+		n = &note{}
+		t.abort(n, reply)
+	} else if n, err = t.ask(ctx); err != nil {
+		return nil, err
+	}
+	n.Hooks = t.hooked
+	if t.notes, t.answered = append(t.notes, n), true; !t.hooked.Aborted {
+		t.afterModel(ctx, n)
+	}
+	return n, nil
 }
 
 func (t *turn) prepare(ctx context.Context) (err error) {
@@ -93,6 +122,10 @@ func (t *turn) prepare(ctx context.Context) (err error) {
 		t.tools.skills = t.Skills()
 	}
 	err = t.tools.define(ctx, t.call.Tools())
+	if t.isAgent && t.Plugins != nil {
+		t.hooks = t.Plugins().Hooks(t.call.Runtime)
+	}
+	t.resumeHooks()
 	// Last, since rendering a tool's config may have named further secrets.
 	t.masker = secrets.NewMasker(t.call.Secrets())
 	return err
@@ -110,7 +143,12 @@ func (t *turn) ask(ctx context.Context) (*note, error) {
 	if t.schema != nil {
 		req.Schema = t.masker.Value(t.OutputSchema)
 	}
+	model := []value.Member{text("provider", t.provider.Name), text("model", t.Model)}
+	t.announce("llm:pre-call", model...)
 	answer, err := t.Providers.Complete(ctx, t.provider, req)
+	if err == nil {
+		t.announce("llm:post-call", append(model, member("tokensIn", value.Int(answer.Usage.Prompt)), member("tokensOut", value.Int(answer.Usage.Completion)))...)
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -140,7 +178,11 @@ func (t *turn) system() string {
 
 // messages is this step's part of the conversation, as the model is shown it.
 func (t *turn) messages() []llm.Message {
-	return append([]llm.Message{{Role: llm.User, Text: t.masker.Text(t.Prompt)}}, t.notes.messages(t.masker)...)
+	messages := append([]llm.Message{{Role: llm.User, Text: t.masker.Text(t.Prompt)}}, t.notes.messages(t.masker)...)
+	if t.answered {
+		return messages
+	}
+	return append(messages, injected(t.hooked.Before, t.masker.Text)...)
 }
 
 // judge takes a turn without calls as the last, or asks for a repair.
@@ -216,6 +258,11 @@ func (t *turn) output() (catalog.Outcome, error) {
 	)
 	if t.isAgent {
 		output = append(output, member("toolResults", results), member("tools", value.Strings(t.tools.names)), member("skillsEnabled", value.Bool(t.EnableSkills)))
+	}
+	if effects := t.notes.effects(); err == nil && effects != nil {
+		var listed value.Value
+		listed, err = value.Of(effects)
+		output = append(output, member("hooks", listed))
 	}
 	if t.EnableSkills {
 		output = append(output, member("skills", value.Strings(t.tools.skillNames())))
