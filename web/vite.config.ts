@@ -10,6 +10,5 @@ export default defineConfig({
   resolve: { alias: { "@": fileURLToPath(new URL("src", import.meta.url)) } },
   // The content security policy allows no data: fonts, so nothing is inlined.
   build: { assetsInlineLimit: 0, chunkSizeWarningLimit: 700, reportCompressedSize: false },
-  server: { proxy: { "/api": { target: "http://127.0.0.1:8080", ws: true } } },
   test: { include: ["src/**/*.test.ts"] },
 });

@@ -1,8 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
+import { audit } from "./support/audit";
 import { button, expect, field, pane, run, saved, test } from "./support/fixtures";
-
-// With SCREENSHOTS set to a folder, each screen is also saved there to be looked at.
-const { SCREENSHOTS } = process.env;
 
 for (const [colorScheme, width, height] of [
   ["light", 1280, 800],
@@ -12,21 +9,7 @@ for (const [colorScheme, width, height] of [
     test.slow();
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height });
-    const check = async (name, ready) => {
-      await expect(ready).toBeVisible();
-      if (SCREENSHOTS) await page.screenshot({ path: `${SCREENSHOTS}/${name}-${colorScheme}.png` });
-      const { violations } = await new AxeBuilder({ page })
-        .setLegacyMode()
-        .options({ resultTypes: ["violations"] })
-        .analyze();
-      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      expect
-        .soft(
-          serious.flatMap(({ id, nodes }) => nodes.map((each) => `${id}: ${each.html} ${each.failureSummary}`)),
-          name,
-        )
-        .toEqual([]);
-    };
+    const check = (name, ready) => audit(page, `${name}-${colorScheme}`, ready);
     const go = (name) => page.getByRole("link", { name }).first().click();
     const examples = (await server.api("GET", "examples")).items;
     const { document } = examples.find((example) => example.document.id === "order-tiers");

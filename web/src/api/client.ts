@@ -1,6 +1,6 @@
 import createClient from "openapi-fetch";
 import { ApiError } from "./errors";
-import { parseJson, printJson } from "./json";
+import { parseResponse, printJson } from "./json";
 import type { paths } from "./schema";
 import type { Problem, Typed } from "./types";
 
@@ -9,7 +9,7 @@ export const serverUrl = (path: string) => new URL(path, document.baseURI);
 
 /** openapi-fetch calls `json()` when a length is given; this one keeps every digit. */
 class ExactResponse extends Response {
-  override json = async () => parseJson(await this.text());
+  override json = async () => parseResponse(await this.text());
 }
 
 async function exactFetch(request: Request) {

@@ -1,7 +1,8 @@
 import { serverUrl } from "./client";
 import type { RunSummary } from "./types";
 
-export type RunEvent = { type: "run"; run: RunSummary } | { type: "step"; run_id: string };
+export type RunEvent =
+  { type: "run"; run: RunSummary } | { type: "step"; run_id: string } | { type: "token"; run_id: string; text: string };
 
 /** `reset` says that events may have been missed, so what is on screen must be fetched again. */
 export interface Batch {
@@ -51,7 +52,7 @@ function connect(pipeline: string, emit: Listener) {
       // The first message closes the gap between a screen's fetch and the start of the stream.
       const missed = reset || !after;
       after = seq;
-      const known = events.filter(({ type }) => type === "run" || type === "step");
+      const known = events.filter(({ type }) => ["run", "step", "token"].includes(type));
       if (missed || known.length) emit({ reset: missed, events: known });
     };
     watch();

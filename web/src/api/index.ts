@@ -1,6 +1,6 @@
 import { http, serverUrl, unwrap } from "./client";
 import type { JsonObject } from "./json";
-import type { Document, PreviewRequest, ResumeRequest, RunRequest, RunStatus } from "./types";
+import type { Document, PreviewRequest, ProviderForm, ResumeRequest, RunRequest, RunStatus } from "./types";
 
 const at = (id: string) => ({ params: { path: { id } } });
 const items = <T>(list: { items: T[] }) => list.items;
@@ -62,6 +62,12 @@ export const api = {
   tokens: () => unwrap(http.GET("/tokens")).then(items),
   createToken: (name: string) => unwrap(http.POST("/tokens", { body: { name } })),
   deleteToken: (id: string) => unwrap(http.DELETE("/tokens/{id}", at(id))),
+  providers: () => unwrap(http.GET("/providers")),
+  setProvider: (name: string, body: ProviderForm) =>
+    unwrap(http.PUT("/providers/{name}", { params: { path: { name } }, body })),
+  testProvider: (name: string, body?: ProviderForm) =>
+    unwrap(http.POST("/providers/{name}/test", { params: { path: { name } }, body })),
+  deleteProvider: (name: string) => unwrap(http.DELETE("/providers/{name}", { params: { path: { name } } })),
   plugins: () => unwrap(http.GET("/plugins")),
   reloadPlugins: () => unwrap(http.POST("/plugins/reload")),
 };

@@ -10,6 +10,15 @@ function parseNumber(digits: string) {
 
 export const parseJson = (text: string): unknown => parse(text, null, { parseNumber });
 
+/** Matches every number in a JSON text, and harmlessly some digits inside strings. */
+const NUMBER = /(?:^|[:,[])\s*(-?\d[\d.eE+-]*)(?=\s*(?:$|[,\]}]))/g;
+
+/** Parses a response. The browser's parser is many times faster, and as exact when no number would change. */
+export function parseResponse(text: string): unknown {
+  for (const [, digits] of text.matchAll(NUMBER)) if (String(Number(digits)) !== digits) return parseJson(text);
+  return JSON.parse(text);
+}
+
 export const printJson = (value: unknown, indent?: number) => stringify(value, undefined, indent) ?? "null";
 
 export const isNumber = (value: unknown) => typeof value === "number" || value instanceof LosslessNumber;

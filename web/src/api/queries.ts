@@ -26,14 +26,15 @@ export const queries = {
   approvals: queryOptions({ queryKey: ["approvals"], queryFn: api.approvals }),
   secrets: queryOptions({ queryKey: ["secrets"], queryFn: api.secrets, staleTime: 5000 }),
   tokens: queryOptions({ queryKey: ["tokens"], queryFn: api.tokens }),
+  providers: queryOptions({ queryKey: ["providers"], queryFn: api.providers }),
   plugins: queryOptions({ queryKey: ["plugins"], queryFn: api.plugins }),
   revisions: (id: string) => queryOptions({ queryKey: ["revisions", id], queryFn: () => api.revisions(id) }),
   runDocument: (run: string) =>
     queryOptions({ queryKey: ["run-document", run], queryFn: () => api.runDocument(run), staleTime: forever }),
-  /** A step with its data, which changes only with its status or attempt. */
+  /** A step with its data, which changes only with its status, attempt or rounds. */
   step: (run: string, step: Step) =>
     queryOptions({
-      queryKey: ["step", run, step.id, step.status, step.attempt],
+      queryKey: ["step", run, step.id, step.status, step.attempt, step.passes?.total],
       queryFn: () => api.step(run, step.id),
       staleTime: forever,
       gcTime: 30_000,

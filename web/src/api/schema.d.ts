@@ -291,7 +291,8 @@ export interface paths {
         /** List plugins */
         get: operations["list-plugins"];
         put?: never;
-        post?: never;
+        /** Install a plugin */
+        post: operations["install-a-plugin"];
         delete?: never;
         options?: never;
         head?: never;
@@ -315,6 +316,178 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/plugins/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a plugin */
+        get: operations["get-a-plugin"];
+        put?: never;
+        post?: never;
+        /** Remove a plugin */
+        delete: operations["remove-a-plugin"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/plugins/{id}/commands/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a plugin's command */
+        post: operations["run-a-plugins-command"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/plugins/{id}/disable": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Disable a plugin */
+        post: operations["disable-a-plugin"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/plugins/{id}/enable": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Enable a plugin */
+        post: operations["enable-a-plugin"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/plugins/{id}/logs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a plugin's log */
+        get: operations["get-a-plugins-log"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/plugins/{id}/panels/{panel}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Open a plugin's panel */
+        post: operations["open-a-plugins-panel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/plugins/{id}/permissions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change a plugin's permissions */
+        patch: operations["change-a-plugins-permissions"];
+        trace?: never;
+    };
+    "/plugins/{id}/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a plugin's settings */
+        get: operations["get-a-plugins-settings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change a plugin's settings */
+        patch: operations["change-a-plugins-settings"];
+        trace?: never;
+    };
+    "/plugins/{id}/update": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Update a plugin */
+        post: operations["update-a-plugin"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/plugins/{id}/verification": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Verify a plugin */
+        get: operations["verify-a-plugin"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/preview": {
         parameters: {
             query?: never;
@@ -326,6 +499,75 @@ export interface paths {
         put?: never;
         /** Preview a field */
         post: operations["preview-a-field"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/providers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List AI providers */
+        get: operations["list-ai-providers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/providers/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Save an AI provider */
+        put: operations["save-an-ai-provider"];
+        post?: never;
+        /** Delete an AI provider */
+        delete: operations["delete-an-ai-provider"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/providers/{name}/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an AI provider's models */
+        get: operations["list-an-ai-providers-models"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/providers/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Test an AI provider */
+        post: operations["test-an-ai-provider"];
         delete?: never;
         options?: never;
         head?: never;
@@ -733,6 +975,9 @@ export interface components {
         ListPipelineSummary: {
             items: components["schemas"]["PipelineSummary"][];
         };
+        ListPluginLogLine: {
+            items: components["schemas"]["PluginLogLine"][];
+        };
         ListRevision: {
             items: components["schemas"]["Revision"][];
         };
@@ -744,6 +989,9 @@ export interface components {
         };
         ListStep: {
             items: components["schemas"]["Step"][];
+        };
+        ListString: {
+            items: string[];
         };
         ListToken: {
             items: components["schemas"]["Token"][];
@@ -822,6 +1070,12 @@ export interface components {
             label: string;
             value: string;
         };
+        PanelAddress: {
+            /** Format: date-time */
+            expires_at: string;
+            /** @description A path, for the src of an iframe */
+            url: string;
+        };
         Passes: {
             /** Format: int64 */
             done: number;
@@ -832,6 +1086,26 @@ export interface components {
             failed?: number;
             /** Format: int64 */
             total: number;
+        };
+        PermissionChange: {
+            /** @description For each capability: grant, deny, or default for what the manifest says */
+            set?: {
+                [key: string]: string;
+            };
+            /** @enum {string} */
+            trust?: "trusted" | "signed" | "untrusted";
+        };
+        Permissions: {
+            declared: string[];
+            denied: string[];
+            effective: string[];
+            /** @description False for MCP servers, and for a Go plugin that declares no capabilities */
+            enforced: boolean;
+            granted: string[];
+            /** @description Every capability that this server offers */
+            known: string[];
+            /** @enum {string} */
+            trust: "trusted" | "signed" | "untrusted";
         };
         Pin: {
             /** @description What this pin reaches is a loop's body */
@@ -877,6 +1151,7 @@ export interface components {
             updated_at: string;
         };
         Plugin: {
+            commands: components["schemas"]["PluginCommand"][];
             description: string;
             dir: string;
             /** @enum {string} */
@@ -886,12 +1161,62 @@ export interface components {
             name: string;
             /** @description The types of its nodes */
             nodes: string[];
+            panels: components["schemas"]["PluginPanel"][];
+            permissions: components["schemas"]["Permissions"];
             problems: string[];
+            /** @description A ready plugin that is not running starts at its next call */
+            running: boolean;
             servers: components["schemas"]["ServerStatus"][];
             skills: string[];
+            /** @description Where it was installed from */
+            source?: string;
             /** @enum {string} */
-            state: "ready" | "restarting" | "failed";
+            state: "ready" | "restarting" | "failed" | "disabled";
             version: string;
+        };
+        PluginCommand: {
+            args: components["schemas"]["PluginCommandParameter"][];
+            description: string;
+            name: string;
+            options: components["schemas"]["PluginCommandParameter"][];
+        };
+        PluginCommandParameter: {
+            description: string;
+            flag: string;
+            name: string;
+            required: boolean;
+            type: string;
+        };
+        PluginLogLine: {
+            /** @enum {string} */
+            level: "debug" | "info" | "warn" | "error";
+            message: string;
+            /** Format: int64 */
+            seq: number;
+            /** Format: date-time */
+            time: string;
+        };
+        PluginOutput: {
+            output: string;
+        };
+        PluginPanel: {
+            icon: string;
+            id: string;
+            title: string;
+        };
+        PluginSettings: {
+            fields: components["schemas"]["Field"][];
+            /** @description The keys of the secrets that have a value */
+            secrets_set: string[];
+            /** @description An object, with defaults and without secrets */
+            values: unknown;
+        };
+        PluginSource: {
+            /** @description A folder or manifest on the server, or a git URL. An update may leave it out. */
+            source?: string;
+        };
+        PluginValues: {
+            values: unknown;
         };
         Plugins: {
             dir: string;
@@ -913,6 +1238,11 @@ export interface components {
             node: string;
             /** @description The run whose data is used, beside pinned data */
             run?: string;
+            /**
+             * Format: int64
+             * @description Inside a loop, a step of the pass to use
+             */
+            step?: number;
             value: unknown;
         };
         Problem: {
@@ -928,6 +1258,43 @@ export interface components {
             node?: string;
             /** @enum {string} */
             severity: "error" | "warning";
+        };
+        Provider: {
+            base_url: string;
+            default: boolean;
+            has_key: boolean;
+            model: string;
+            /** @description What a node's providerId holds */
+            name: string;
+            /** @enum {string} */
+            source: "stored" | "environment";
+            type: string;
+        };
+        ProviderForm: {
+            /** @description Left out, the stored key stays, unless the server is another; empty removes it */
+            api_key?: string;
+            /** @description Left out, the type's own */
+            base_url?: string;
+            default?: boolean;
+            /** @description For the nodes that name none */
+            model?: string;
+            type: string;
+        };
+        ProviderTest: {
+            error?: string;
+            models: string[];
+            ok: boolean;
+        };
+        ProviderType: {
+            /** @description Used when a provider gives none */
+            base_url: string;
+            label: string;
+            needs_key: boolean;
+            type: string;
+        };
+        Providers: {
+            items: components["schemas"]["Provider"][];
+            types: components["schemas"]["ProviderType"][];
         };
         Release: {
             note?: string;
@@ -1133,6 +1500,15 @@ export interface components {
         };
         Verdict: {
             problems: components["schemas"]["Problem"][];
+        };
+        Verification: {
+            /** @description The manifest has a hash */
+            declared: boolean;
+            ok: boolean;
+            problems: string[];
+            /** @description Of the entry; empty if the plugin has none */
+            sha256: string;
+            warnings: string[];
         };
         Wait: {
             /** @enum {string} */
@@ -1848,6 +2224,39 @@ export interface operations {
             };
         };
     };
+    "install-a-plugin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PluginSource"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plugin"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
     "reload-plugins": {
         parameters: {
             query?: never;
@@ -1864,6 +2273,409 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Plugins"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "get-a-plugin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description With a slash in it written %2F */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plugin"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "remove-a-plugin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description With a slash in it written %2F */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "run-a-plugins-command": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description With a slash in it written %2F */
+                id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PluginValues"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PluginOutput"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "disable-a-plugin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description With a slash in it written %2F */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plugin"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "enable-a-plugin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description With a slash in it written %2F */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plugin"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "get-a-plugins-log": {
+        parameters: {
+            query?: {
+                /** @description The seq of the last line that is known */
+                after?: number;
+            };
+            header?: never;
+            path: {
+                /** @description With a slash in it written %2F */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListPluginLogLine"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "open-a-plugins-panel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description With a slash in it written %2F */
+                id: string;
+                panel: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PanelAddress"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "change-a-plugins-permissions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description With a slash in it written %2F */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PermissionChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plugin"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "get-a-plugins-settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description With a slash in it written %2F */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PluginSettings"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "change-a-plugins-settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description With a slash in it written %2F */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PluginValues"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PluginSettings"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "update-a-plugin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description With a slash in it written %2F */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PluginSource"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plugin"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "verify-a-plugin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description With a slash in it written %2F */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verification"];
                 };
             };
             /** @description Error */
@@ -1897,6 +2709,163 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Preview"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "list-ai-providers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Providers"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "save-an-ai-provider": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProviderForm"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "delete-an-ai-provider": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "list-an-ai-providers-models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListString"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "test-an-ai-provider": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ProviderForm"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProviderTest"];
                 };
             };
             /** @description Error */

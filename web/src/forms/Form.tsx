@@ -2,7 +2,7 @@ import { ChevronRight } from "lucide-react";
 import { type JsonObject, own, patched } from "@/api/json";
 import type { Field } from "@/api/types";
 import { FormField } from "./FormField";
-import { isShown } from "./values";
+import { isShown, withValue } from "./values";
 
 interface Props {
   fields: Field[];
@@ -26,7 +26,13 @@ export function Form({ fields, values, onChange, prefix = "", pinsFrom }: Props)
       path={prefix + field.name}
       makesPins={field.name === pinsFrom}
       value={own(values, field.name)}
-      onChange={(value, gesture) => onChange(patched(values, { [field.name]: value }), gesture)}
+      // Typing passes through values that were never meant, so only a choice drops what it hides.
+      onChange={(value, gesture) =>
+        onChange(
+          gesture ? patched(values, { [field.name]: value }) : withValue(fields, values, field.name, value),
+          gesture,
+        )
+      }
     />
   );
   const inUse = advanced.filter((field) => own(values, field.name) !== undefined).length;

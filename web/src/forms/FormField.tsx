@@ -9,7 +9,7 @@ import { IconButton } from "@/ui/Button";
 import { Switch } from "@/ui/inputs";
 import { Menu } from "@/ui/Menu";
 import { EntriesControl } from "./EntriesControl";
-import { Messages, Notes, Preview } from "./feedback";
+import { Messages, Notes, Preview, useLookup } from "./feedback";
 import { ListControl } from "./ListControl";
 import { SelectControl } from "./SelectControl";
 import { FormContext } from "./scope";
@@ -85,7 +85,10 @@ export function FormField(props: ControlProps) {
   const { field, path, value, onChange } = props;
   const scope = useContext(FormContext);
   const [wantsText, setWantsText] = useState(false);
-  const hasControl = isCollection(field) || isChoice(field) || field.type === "boolean";
+  // When the server cannot list the choices, the value is typed.
+  const lookup = useLookup(field.name, field.lookup === "options");
+  const unlisted = field.lookup === "options" && lookup.error;
+  const hasControl = isCollection(field) || (isChoice(field) && !unlisted) || field.type === "boolean";
   const fits = fitsControl(field, value);
   const asText = !hasControl || wantsText || !fits;
   // The fields of a list's items show their own problems.
@@ -151,6 +154,7 @@ export function FormField(props: ControlProps) {
       {!invalid && !nested && !field.literal && (field.type === "expression" ? Boolean(value) : hasTemplate(value)) && (
         <Preview path={path} value={value} />
       )}
+      {unlisted && <p className="text-muted text-xs">No choices to offer: {unlisted.message}</p>}
       {field.lookup === "notes" && <Notes field={field.name} />}
       {field.description && <p className="text-muted text-xs">{field.description}</p>}
     </div>

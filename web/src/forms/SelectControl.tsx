@@ -1,6 +1,6 @@
 import { Select } from "@/ui/inputs";
 import type { ControlProps } from "./FormField";
-import { Messages, useLookup } from "./feedback";
+import { useLookup } from "./feedback";
 
 export function SelectControl({ field, value, onChange }: ControlProps) {
   const lookup = useLookup(field.name, field.lookup === "options");
@@ -11,9 +11,6 @@ export function SelectControl({ field, value, onChange }: ControlProps) {
   if (lacks("") && (!current || (!field.required && field.default === undefined)))
     options.unshift({ value: "", label: "Choose…" });
   return (
-    <>
-      <Select label={field.label} value={current} options={options} onChange={(next) => onChange(next || undefined)} />
-      {lookup.error && <Messages problems={[{ severity: "warning", message: lookup.error.message }]} />}
-    </>
+    <Select label={field.label} value={current} options={options} onChange={(next) => onChange(next || undefined)} />
   );
 }

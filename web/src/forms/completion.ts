@@ -39,6 +39,8 @@ function sample(value: unknown) {
 
 async function membersOf(root: string, path: (string | number)[], words: Vocabulary): Promise<Suggestion[]> {
   if (root === "secret") return words.secrets.map((name) => ({ label: name, insert: `.${name}`, kind: "secret" }));
+  if (root === "args")
+    return (words.args ?? []).map((name) => ({ label: name, insert: pathExpression("", [name]), kind: "data" }));
   if (root === "run") return RUN_KEYS.map((name) => ({ label: name, insert: `.${name}`, kind: "data" }));
 
   const found = new Map<string, Suggestion>();
@@ -66,7 +68,7 @@ export async function suggest(source: string, words: Vocabulary) {
   if (member) {
     const { root = "", id, steps = "", typed = "" } = member;
     const path = stepsOf(steps);
-    const bare = !id && !Object.hasOwn(ROOTS, root);
+    const bare = !id && !Object.hasOwn(ROOTS, root) && root !== "args";
     const name = id ? nodeReference(unquote(id)) : root;
     const suggestions = await membersOf(bare ? "input" : name, bare ? [root, ...path] : path, words);
     return { typed, replaces: typed.length + 1, suggestions };
@@ -74,6 +76,9 @@ export async function suggest(source: string, words: Vocabulary) {
   const typed = source.match(/(?:\$(?:\((?:['"][^'"]*)?)?|[A-Za-z_]\w*)$/)?.[0] ?? "";
   const inputs = await membersOf("input", [], words);
   const suggestions: Suggestion[] = [
+    ...(words.args ?? [])
+      .map((name) => pathExpression("args", [name]))
+      .map((label) => ({ label, insert: label, kind: "data" as const })),
     ...inputs.map((each) => ({ ...each, label: `input${each.insert}`, insert: `input${each.insert}` })),
     ...Object.entries(ROOTS).map(([label, detail]) => ({ label, insert: label, kind: "root" as const, detail })),
     ...words.nodes.map(({ id, label }) => ({

@@ -10,6 +10,8 @@ export interface Vocabulary {
   /** Earlier nodes, nearest first. */
   nodes: { id: string; label: string }[];
   secrets: string[];
+  /** In a tool node, the arguments that the model may supply. */
+  args?: string[];
   functions: { name: string; signature: string; description: string }[];
   /** The hints of `input`, `trigger` or `$('id')`, each written as a path below `input`. */
   hints(root: string): NodeSpec["hints"];

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { parseJson, printJson } from "@/api/json";
+import { parseJson, parseResponse, printJson } from "@/api/json";
 import { suggest } from "./completion";
-import { jsonCodec, liesIn, numberCodec } from "./values";
+import { jsonCodec, liesIn, numberCodec, withValue } from "./values";
 
 test.each([
   "9007199254740993",
@@ -17,11 +17,25 @@ test.each([
   expect(printJson(jsonCodec().read(jsonCodec().show(parseJson(json))))).toBe(json),
 );
 
+test.each(["9007199254740993", "[1,-0]", '{"a":[1,2,1.10],"b":"x"}', '{"a":"1,2","b":1e3}', '[1,{"a":2.5}]'])(
+  "the response %s keeps its digits",
+  (json) => {
+    expect(printJson(parseResponse(json.replaceAll(":", " :\n")))).toBe(json);
+  },
+);
+
 test("a number field keeps every digit, and what is no number as text", () => {
   expect(["9007199254740993", "01234"].map((text) => printJson(numberCodec.read(text)))).toEqual([
     "9007199254740993",
     '"01234"',
   ]);
+});
+
+test("a choice drops the values that it hides, and a template hides none", () => {
+  const fields = [{ name: "mode" }, { name: "path", show_if: { field: "mode", values: ["field"] } }];
+  const values = { mode: "field", path: "id" };
+  expect(withValue(fields, values, "mode", "whole")).toEqual({ mode: "whole" });
+  expect(withValue(fields, values, "mode", "{{ input.mode }}").path).toBe("id");
 });
 
 test("a problem belongs to the field that holds it", () => {

@@ -1,5 +1,6 @@
-import { isNumber, isObject, type JsonObject, own, parseJson, printJson } from "@/api/json";
+import { isNumber, isObject, type JsonObject, own, parseJson, patched, printJson } from "@/api/json";
 import type { Field } from "@/api/types";
+import { hasTemplate } from "@/graph/references";
 
 /** How a value is shown as text, and read back. Reading never fails: what is not understood stays text. */
 export interface Codec {
@@ -41,10 +42,18 @@ export const jsonCodec = (indent?: number): Codec => ({
 
 export function isShown(field: Field, siblings: Field[], values: JsonObject): boolean {
   const rule = field.show_if;
-  if (!rule) return true;
+  // What a template gives is not known yet, so any field that depends on it may be needed.
+  if (!rule || hasTemplate(own(values, rule.field))) return true;
   const sibling = siblings.find(({ name }) => name === rule.field);
   const unset = sibling?.type === "boolean" ? false : "";
   return rule.values.includes(String(own(values, rule.field) ?? sibling?.default ?? unset));
+}
+
+/** Sets one value, and drops those of the fields that this hides. */
+export function withValue(fields: Field[], values: JsonObject, name: string, value: unknown) {
+  const next = patched(values, { [name]: value });
+  const hidden = fields.filter((field) => field.show_if?.field === name && !isShown(field, fields, next));
+  return patched(next, Object.fromEntries(hidden.map((field) => [field.name, undefined])));
 }
 
 /** Whether a problem at `path` lies in this field: "headers.Accept" and "headers[0]" lie in "headers". */

@@ -19,10 +19,11 @@ export interface ShownStep {
   depth: number;
 }
 
-/** The steps to show, in order: those at the top level, each loop followed by one of its passes. */
+/** The steps to show, in order: those at the top level, each loop followed by one of its passes, and each of `agents` by all its tool calls. */
 export async function shownSteps(
   run: Run,
   choice: PassChoice,
+  agents: string[],
   fetchPass: (loop: number, pass: number) => Promise<Step[]>,
 ) {
   const children = groupBy(run.steps, (step) => step.parent);
@@ -31,7 +32,7 @@ export async function shownSteps(
     for (const step of steps) {
       shown.push({ step, depth });
       let inner = children.get(step.id) ?? [];
-      if (step.passes?.total) {
+      if (step.passes?.total && !agents.includes(step.node)) {
         const pass = shownPass(step, choice);
         inner = run.steps_omitted ? await fetchPass(step.id, pass) : inner.filter((child) => child.pass === pass);
       }
@@ -42,10 +43,18 @@ export async function shownSteps(
   return shown;
 }
 
-/** Whether the run went along this edge. A loop's body is entered before the loop takes any pin. */
+/** The step that stands for each node. Of a tool's several calls that is the chosen one, else the latest. */
+export function stepsByNode(shown: ShownStep[], choice: PassChoice) {
+  const steps = shown.map(({ step }) => step).filter((step) => !step.name);
+  const nodes = new Map<number | undefined, string>(steps.map((step) => [step.id, step.node]));
+  const chosen = steps.filter((step) => step.pass !== undefined && choice[nodes.get(step.parent) ?? ""] === step.pass);
+  return new Map([...steps, ...chosen].map((step) => [step.node, step]));
+}
+
+/** Whether the run went along this edge. A loop's body and an agent's tools are entered without a pin being taken. */
 export function isTaken(edge: Edge, source: Step | undefined, target: Step | undefined) {
   if (!source) return false;
-  if (source.passes && target?.parent === source.id) return true;
+  if (target?.parent === source.id) return true;
   return edge.pin ? (source.pins?.includes(edge.pin) ?? false) : source.status === "completed";
 }
 

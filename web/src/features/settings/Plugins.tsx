@@ -13,6 +13,7 @@ import { toast } from "@/ui/toast";
 const STATES = {
   ready: <Badge tone="good">Ready</Badge>,
   restarting: <Badge tone="warn">Restarting</Badge>,
+  disabled: <Badge>Disabled</Badge>,
   failed: <Badge tone="danger">Failed</Badge>,
 };
 

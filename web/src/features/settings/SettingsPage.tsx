@@ -1,11 +1,13 @@
 import { Link, Redirect } from "wouter";
 import { Page } from "@/ui/Page";
 import { Plugins } from "./Plugins";
+import { Providers } from "./Providers";
 import { Secrets } from "./Secrets";
 import { Tokens } from "./Tokens";
 
 const TABS = [
   { id: "security", label: "Security", sections: [Secrets, Tokens] },
+  { id: "ai", label: "AI", sections: [Providers] },
   { id: "plugins", label: "Plugins", sections: [Plugins] },
 ];
 

@@ -56,7 +56,11 @@ function Handles({ pins, spec, connectable }: { pins: Pin[]; spec?: NodeSpec; co
 
 function subtitleOf(node: Node, spec: NodeSpec | undefined, problem: Problem | undefined, step: Step | undefined) {
   if (problem?.severity === "error") return { text: problem.message, colour: "text-danger" };
-  if (step) return { text: stepSummary(step), colour: step.status === "failed" ? "text-danger" : "text-muted" };
+  if (step)
+    return {
+      text: stepSummary(step, Boolean(spec?.tool_pin)),
+      colour: step.status === "failed" ? "text-danger" : "text-muted",
+    };
   if (problem) return { text: problem.message, colour: "text-warn" };
   const kind = node.label && node.label !== spec?.label ? (spec?.label ?? node.type) : node.id;
   return { text: node.disabled ? "Disabled" : kind, colour: "text-muted" };
@@ -72,7 +76,7 @@ const Face = memo(function Face({ node, pins }: { node: Node; pins: Pin[] }) {
   const { text, colour } = mark
     ? { text: mark, colour: `${MARKS[mark]} capitalize` }
     : subtitleOf(node, spec, problem, step);
-  const { total = 0, done = 0 } = step?.passes ?? {};
+  const { total = 0, done = 0 } = (!spec?.tool_pin && step?.passes) || {};
   return (
     <>
       <header className="relative flex items-center gap-2.5 px-3" style={{ height: HEADER_HEIGHT }}>

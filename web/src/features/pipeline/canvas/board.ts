@@ -86,6 +86,13 @@ export class Board {
     this.element?.focus();
   }
 
+  /** Opens this very step, of the several that a tool may have. */
+  inspectStep(step: Step) {
+    const parent = this.state.timeline.find((shown) => shown.step.id === step.parent)?.step.node;
+    if (parent && step.pass !== undefined && isAgent(this.state, parent)) this.showPass(parent, step.pass);
+    this.inspect(step.node);
+  }
+
   showPass(loop: string, pass: number) {
     this.store.setState(({ passes }) => ({ passes: { ...passes, [loop]: pass } }));
   }
@@ -108,6 +115,9 @@ export const FIT = { maxZoom: 1, padding: { x: "40px", y: "72px" } } as const;
 /** The selected node, when there is exactly one. */
 export const soleNode = ({ doc, selected }: BoardState) =>
   selected.size === 1 ? nodeOf(doc, [...selected][0]) : undefined;
+
+export const isAgent = ({ doc, specs }: BoardState, id: string | undefined) =>
+  Boolean(specs.get(nodeOf(doc, id)?.type ?? "")?.tool_pin);
 
 export const BoardContext = createContext<Board | undefined>(undefined);
 

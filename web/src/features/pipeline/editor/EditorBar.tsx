@@ -70,10 +70,12 @@ export function EditorBar() {
   const editor = useEditor();
   const commands = useEditorCommands();
   const name = useStore(editor.draft.store, (state) => state.doc.name);
+  const chats = useStore(editor.draft.store, ({ doc }) => doc.nodes.some((node) => editor.specs.get(node.type)?.chats));
   return (
     <TopBar pipeline={editor.id} name={name} tab="Editor" status={<Standing />}>
       <Problems />
       <Menu label="Pipeline actions" commands={[commands.settings, commands.exportFile, commands.unpublish]} />
+      {chats && <CommandButton command={commands.chat}>Chat</CommandButton>}
       <CommandButton command={commands.publish}>Publish</CommandButton>
       <div className="flex gap-px">
         <CommandButton command={commands.run} variant="primary" className="rounded-r-none">

@@ -15,6 +15,7 @@ import { BoardContext, useBoardState } from "../canvas/board";
 import { Canvas } from "../canvas/Canvas";
 import { useDraft } from "../drafts";
 import { useRun } from "../run/useRun";
+import { ChatPanel } from "./ChatPanel";
 import { usePaste } from "./clipboard";
 import { CommandsContext, editorCommands, useEditorCommands } from "./commands";
 import { CanvasTools, EditorBar, SaveNotice } from "./EditorBar";
@@ -92,6 +93,7 @@ function Workspace({ id, draft, specs }: { id: string; draft: Draft; specs: Spec
               <CanvasTools />
               <RunBar />
             </Canvas>
+            <ChatPanel />
           </div>
           <NodeInspector />
           <Overlays />

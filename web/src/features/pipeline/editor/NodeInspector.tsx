@@ -11,6 +11,7 @@ import { Dock, Pane } from "../inspector/Dock";
 import { InputPane } from "../inspector/InputPane";
 import { outputOf } from "../inspector/sources";
 import { StepDetails, StepOutput } from "../inspector/step";
+import { Transcript } from "../inspector/Transcript";
 import { useEditorCommands } from "./commands";
 import { useEditor } from "./editor";
 import { run } from "./running";
@@ -19,24 +20,36 @@ import { SettingsPane } from "./SettingsPane";
 function OutputPane({ node }: { node: Node }) {
   const editor = useEditor();
   const commands = useEditorCommands();
-  const [view, setView] = useState<"Data" | "Details">("Data");
+  const [view, setView] = useState("Data");
+  const kind = useBoardState((state) => state.specs.get(node.type)?.kind);
   const runId = useBoardState((state) => state.run?.id);
   const edit = async () => editor.open({ kind: "pin", node, output: (await outputOf(editor.board, node.id)) ?? {} });
   const tools = (
     <>
-      <Segments label="Show" value={view} options={["Data", "Details"]} onChange={setView} />
-      <IconButton small icon={Pencil} label="Edit the output and pin it" onClick={edit} />
-      <IconButton
-        small
-        icon={node.pinned ? PinOff : Pin}
-        label={node.pinned ? "Unpin the output" : "Pin the output"}
-        onClick={commands.pin.run}
+      <Segments
+        label="Show"
+        value={view}
+        options={kind === "llm" ? ["Data", "Transcript", "Details"] : ["Data", "Details"]}
+        onChange={setView}
       />
+      {kind !== "tool" && (
+        <>
+          <IconButton small icon={Pencil} label="Edit the output and pin it" onClick={edit} />
+          <IconButton
+            small
+            icon={node.pinned ? PinOff : Pin}
+            label={node.pinned ? "Unpin the output" : "Pin the output"}
+            onClick={commands.pin.run}
+          />
+        </>
+      )}
     </>
   );
   return (
     <Pane title="Output" tools={tools}>
-      {view === "Details" ? (
+      {view === "Transcript" ? (
+        <Transcript node={node} />
+      ) : view === "Details" ? (
         <StepDetails node={node} />
       ) : node.pinned ? (
         <>
@@ -49,9 +62,11 @@ function OutputPane({ node }: { node: Node }) {
         <StepOutput
           node={node}
           action={
-            <CommandButton small command={commands.runUntil}>
-              Run up to here
-            </CommandButton>
+            kind !== "tool" && (
+              <CommandButton small command={commands.runUntil}>
+                Run up to here
+              </CommandButton>
+            )
           }
         />
       )}
@@ -80,9 +95,11 @@ export function NodeInspector() {
   const step = repeatable ? commands.runNode : commands.runUntil;
   const actions = !spec?.shape && (
     <>
-      <CommandButton small command={step}>
-        {repeatable ? "Run node" : "Run to here"}
-      </CommandButton>
+      {spec?.kind !== "tool" && (
+        <CommandButton small command={step}>
+          {repeatable ? "Run node" : "Run to here"}
+        </CommandButton>
+      )}
       <Menu
         label="Node actions"
         commands={[commands.runUntil, commands.runFrom, commands.duplicate, commands.disable, commands.remove]}

@@ -5,7 +5,7 @@ import type { Node, NodeSpec, Problem } from "@/api/types";
 import { Form } from "@/forms/Form";
 import { FormContext, type FormScope } from "@/forms/scope";
 import { isShown, liesIn } from "@/forms/values";
-import { canFail, nodeOf } from "@/graph/document";
+import { ancestorsOf, canFail, nodeOf } from "@/graph/document";
 import { changeId, configure } from "@/graph/edits";
 import { Segments, TextField } from "@/ui/inputs";
 import { Notice } from "@/ui/states";
@@ -33,7 +33,10 @@ function Config({ node, spec, problems }: Props) {
   const scope = useMemo<FormScope>(() => {
     const render = async (field: string, value: unknown) => {
       const run = editor.board.state.run?.id;
-      const preview = await api.preview({ document: editor.doc, node: id, field, value, run });
+      const inPass = [id, ...ancestorsOf(editor.doc, id)]
+        .map((each) => editor.board.state.steps.get(each))
+        .find((step) => step?.parent !== undefined);
+      const preview = await api.preview({ document: editor.doc, node: id, field, value, run, step: inPass?.id });
       const noData = !run && !editor.doc.nodes.some((each) => each.pinned);
       return preview.error && noData ? { error: "Run the pipeline once to see this value." } : preview;
     };
@@ -95,7 +98,11 @@ function Behaviour({ node, spec, problems }: Props) {
   // Half-typed settings, such as a delay without attempts, live here until the node can hold them.
   const [typed, setTyped] = useState(() => nodeValues(node));
   const values = equal(nodeChanges(typed), nodeChanges(nodeValues(node))) ? typed : nodeValues(node);
-  const fields = canFail(spec) ? NODE_FIELDS : NODE_FIELDS.filter(({ name }) => name === "disabled" && !spec?.shape);
+  const fields = canFail(spec)
+    ? NODE_FIELDS
+    : NODE_FIELDS.filter(
+        ({ name }) => (name === "disabled" && !spec?.shape) || (name === "timeout" && spec?.kind === "tool"),
+      );
   const change = (next: JsonObject, gesture?: string) => {
     setTyped(next);
     editor.update(node.id, nodeChanges(next), gesture);

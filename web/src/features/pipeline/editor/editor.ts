@@ -18,6 +18,7 @@ export type Overlay =
 
 export interface EditorState {
   overlay?: Overlay;
+  chatting?: boolean;
   /** A trigger that waits for a test call, and the runs that were there before. */
   listening?: Listening & { node: string; known: string[] };
 }

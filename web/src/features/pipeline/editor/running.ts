@@ -58,10 +58,13 @@ async function checked<T>(editor: Editor, call: Promise<T>) {
   }
 }
 
-async function start(editor: Editor, request: RunRequest) {
+export const chatTrigger = (editor: Editor) => triggersOf(editor).find((node) => editor.specs.get(node.type)?.chats);
+
+export async function start(editor: Editor, request: RunRequest) {
   const run = await checked(editor, api.startRun(editor.id, { ...request, document: editor.doc }));
   editor.board.store.setState({ passes: {} });
   editor.showRun(run.id);
+  return run.id;
 }
 
 export async function runWith(editor: Editor, test: TestInput, until?: string) {
@@ -85,6 +88,7 @@ export async function run(editor: Editor, until?: string) {
   const last = lastInput(editor);
   if (trigger.pinned) return start(editor, { trigger: trigger.id, until });
   if (last?.trigger === trigger.id) return start(editor, { ...last, until });
+  if (spec?.chats && !until) return editor.store.setState({ chatting: true });
   const lacking = inputFields(trigger, spec).some((field) => field.required && field.default === undefined);
   if (lacking || (spec?.sample !== undefined && !spec.form_from)) return editor.open({ kind: "input", until });
   return start(editor, { trigger: trigger.id, until });

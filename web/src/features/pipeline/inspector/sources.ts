@@ -65,6 +65,13 @@ async function itemOf(board: Board, id: string) {
   return isObject(input) ? input.item : undefined;
 }
 
+function argumentsOf({ state: { doc, specs } }: Board, id: string) {
+  const node = nodeOf(doc, id);
+  const declared =
+    specs.get(node?.type ?? "")?.kind === "tool" && (node?.config?.toolArguments ?? node?.config?.arguments);
+  return (Array.isArray(declared) ? declared : []).filter(isObject).flatMap(({ name }) => (name ? String(name) : []));
+}
+
 export async function vocabularyOf(board: Board, id: string): Promise<Vocabulary> {
   const none = () => [];
   const [secrets, functions] = await Promise.all([
@@ -78,6 +85,7 @@ export async function vocabularyOf(board: Board, id: string): Promise<Vocabulary
   };
   return {
     nodes: ancestorsOf(doc, id).map((each) => ({ id: each, label: nameOf(doc, specs, each) })),
+    args: argumentsOf(board, id),
     secrets: secrets.map(({ name }) => name),
     functions,
     hints: (root) => hintsOf(board, id, root),

@@ -16,7 +16,7 @@ import { DataBrowser } from "../data/DataBrowser";
 import { stepSummary } from "../run/summary";
 
 /** The node's step in the run on show, and the query for its data. */
-function useStep(node: Node) {
+export function useStep(node: Node) {
   const run = useBoardState((state) => state.run?.id);
   const step = useBoardState((state) => state.steps.get(node.id));
   const query = useQuery({ ...queries.step(run ?? "", step ?? ({} as Step)), enabled: Boolean(run && step) });

@@ -3,7 +3,7 @@ import { useState } from "react";
 import type { Step } from "@/api/types";
 import { shownPass } from "@/graph/steps";
 import { IconButton } from "@/ui/Button";
-import { useBoard, useBoardState } from "../canvas/board";
+import { isAgent, useBoard, useBoardState } from "../canvas/board";
 
 /** Chooses which pass of a loop the canvas, the timeline and the inspector show. */
 export function PassPicker({ loop }: { loop: Step }) {
@@ -11,7 +11,8 @@ export function PassPicker({ loop }: { loop: Step }) {
   const pass = useBoardState((state) => shownPass(loop, state.passes));
   const [typed, setTyped] = useState<string>();
   const total = loop.passes?.total ?? 0;
-  if (!total) return null;
+  const callsTools = useBoardState((state) => isAgent(state, loop.node));
+  if (!total || callsTools) return null;
   const show = (next: number) => board.showPass(loop.node, next);
   return (
     <div className="flex shrink-0 items-center gap-1 text-muted text-xs">

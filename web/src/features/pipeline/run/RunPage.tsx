@@ -21,6 +21,7 @@ import { DataBrowser } from "../data/DataBrowser";
 import { Dock, NodeTitle, Pane } from "../inspector/Dock";
 import { InputPane } from "../inspector/InputPane";
 import { StepDetails, StepOutput } from "../inspector/step";
+import { Transcript } from "../inspector/Transcript";
 import { TopBar } from "../TopBar";
 import { Timeline } from "./Timeline";
 import { useRun } from "./useRun";
@@ -134,6 +135,8 @@ function StepInspector({ run }: { run: Run }) {
   const [, navigate] = useLocation();
   const node = useBoardState((state) => (state.inspecting ? soleNode(state) : undefined));
   const step = useBoardState((state) => state.steps.get(node?.id ?? ""));
+  const talks = useBoardState((state) => state.specs.get(node?.type ?? "")?.kind === "llm");
+  const [view, setView] = useState("Transcript");
   if (!node) return null;
   const rerun = step && step.status !== "skipped" && !isActive(run) && (
     <Menu
@@ -149,8 +152,11 @@ function StepInspector({ run }: { run: Run }) {
   return (
     <Dock node={node} title={<NodeTitle node={node} />} actions={rerun}>
       <InputPane node={node} />
-      <Pane title="Details">
-        <StepDetails node={node} />
+      <Pane
+        title="Details"
+        tools={talks && <Segments label="Show" value={view} options={["Transcript", "Config"]} onChange={setView} />}
+      >
+        {talks && view === "Transcript" ? <Transcript node={node} /> : <StepDetails node={node} />}
       </Pane>
       <Pane title="Output">
         <StepOutput node={node} />

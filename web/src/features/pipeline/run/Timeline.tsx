@@ -10,7 +10,9 @@ import { PassPicker } from "./PassPicker";
 function Row({ step, depth, start, span }: ShownStep & { start: number; span: number }) {
   const board = useBoard();
   const name = useBoardState(({ doc, specs }) => step.name || nameOf(doc, specs, step.node));
-  const selected = useBoardState((state) => !step.name && state.selected.has(step.node));
+  const selected = useBoardState(
+    (state) => state.selected.has(step.node) && state.steps.get(step.node)?.id === step.id,
+  );
   const phase = phaseOf(step);
   const from = step.started_at ? Math.max(0, Date.parse(step.started_at) - start) : 0;
   const length = isActive(step) ? span - from : (step.duration_ms ?? 0);
@@ -21,7 +23,7 @@ function Row({ step, depth, start, span }: ShownStep & { start: number; span: nu
         type="button"
         aria-current={selected || undefined}
         className="option w-full text-left hover:bg-hover aria-[current]:bg-hover"
-        onClick={() => board.inspect(step.node)}
+        onClick={() => board.inspectStep(step)}
       >
         <StatusIcon status={phase} />
         <span className={clsx("min-w-0 flex-1 truncate", !timed && "text-muted")}>{name}</span>

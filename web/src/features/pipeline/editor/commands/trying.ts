@@ -2,6 +2,7 @@ import {
   ArrowRightFromLine,
   ArrowRightToLine,
   Eraser,
+  MessageSquare,
   Pin,
   Play,
   Radio,
@@ -18,7 +19,7 @@ import type { Command } from "@/ui/commands";
 import { toast } from "@/ui/toast";
 import { outputOf } from "../../inspector/sources";
 import type { Editor } from "../editor";
-import { listen, rerun, run, triggersOf } from "../running";
+import { chatTrigger, listen, rerun, run, triggersOf } from "../running";
 
 export function tryingCommands(editor: Editor) {
   const { board } = editor;
@@ -66,6 +67,14 @@ export function tryingCommands(editor: Editor) {
       icon: Radio,
       enabled: () => Boolean(listener()),
       run: () => listen(editor, listener()?.id ?? ""),
+    },
+    chat: {
+      label: "Chat",
+      group: "Run",
+      icon: MessageSquare,
+      keys: ["t"],
+      enabled: () => Boolean(chatTrigger(editor)),
+      run: () => editor.store.setState(({ chatting }) => ({ chatting: !chatting })),
     },
     runNode: {
       label: "Run this node only",
