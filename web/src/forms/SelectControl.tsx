@@ -9,7 +9,7 @@ export function SelectControl({ field, value, onChange }: ControlProps) {
   const lacks = (wanted: string) => !options.some((option) => option.value === wanted);
   if (current && lacks(current)) options.push({ value: current, label: current });
   if (lacks("") && (!current || (!field.required && field.default === undefined)))
-    options.unshift({ value: "", label: "Choose…" });
+    options.unshift({ value: "", label: field.required ? "Choose…" : field.placeholder || "Default" });
   return (
     <Select label={field.label} value={current} options={options} onChange={(next) => onChange(next || undefined)} />
   );

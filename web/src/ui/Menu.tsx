@@ -7,7 +7,7 @@ import { type Command, isEnabled, keyNames, perform } from "./commands";
 export function Keys({ keys }: { keys: string | undefined }) {
   if (!keys) return null;
   return (
-    <span className="ml-auto flex shrink-0 gap-0.5 pl-4">
+    <span className="ml-auto flex shrink-0 justify-end gap-0.5 pl-4">
       {keyNames(keys).map((name) => (
         <kbd
           key={name}

@@ -64,8 +64,8 @@ export function Picker({ title, choices, onClose, children }: Props) {
                     }}
                   >
                     {choice.icon}
-                    <span className="max-w-full shrink-0 truncate">{choice.label}</span>
-                    <span className="ml-auto truncate pl-3 text-muted text-xs">{choice.detail}</span>
+                    <span className="min-w-34 max-w-full shrink-0 truncate">{choice.label}</span>
+                    <span className="flex-1 truncate text-muted text-xs">{choice.detail}</span>
                   </Command.Item>
                 ))}
             </Command.Group>

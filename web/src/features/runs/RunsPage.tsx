@@ -60,6 +60,11 @@ export default function RunsPage() {
 
   const filters = (
     <>
+      {pipeline && (
+        <Link href={`/pipelines/${pipeline}`} className="link mr-2">
+          Open in the editor
+        </Link>
+      )}
       <Select
         label="Pipeline"
         className="w-52"

@@ -89,7 +89,7 @@ export function NodeInspector() {
       value={node.label ?? ""}
       placeholder={spec?.label ?? node.id}
       onChange={(event) => editor.update(node.id, { label: event.target.value || undefined }, "label")}
-      className="field-sizing-content h-7 min-w-24 max-w-sm rounded-md px-1.5 font-semibold placeholder:text-ink hover:bg-hover focus:placeholder:text-muted"
+      className="field-sizing-content h-7 min-w-12 max-w-sm rounded-md px-1.5 font-semibold placeholder:text-ink hover:bg-hover focus:placeholder:text-muted"
     />
   );
   const step = repeatable ? commands.runNode : commands.runUntil;
