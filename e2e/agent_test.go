@@ -94,6 +94,22 @@ func TestACrashRepeatsNoTurnAndKeepsItsReasoning(t *testing.T) {
 		"reasoning_details":[{"type":"reasoning.text","index":0,"text":"ab","signature":"S3"}],"reasoning_content":"R"}`)
 }
 
+func TestAResumedAgentGoesOnAfterItsLastTurn(t *testing.T) {
+	t.Parallel()
+	desk := newMock(t)
+	m := newModel(t, callsTools("get_weather", `{"city":"Oslo"}`), refuses(400, "over quota"), says("Done."))
+	s := m.home(t).pipeline("p", agentWith("prompt: Go", fmt.Sprintf(cityTool, desk.url))).start()
+	id := s.startRun("p", "{}")
+	receive(t, desk.requests).reply(200, `{"temp":21}`)
+	s.await(id, "failed")
+	s.await(s.api("POST /runs/"+id+"/resume", "").expect(201).json().Get("id").Text(), "completed")
+	asked := m.requests()
+	if len(asked) != 3 || len(desk.requests) != 0 {
+		t.Fatalf("%d model requests and %d further tool calls", len(asked), len(desk.requests))
+	}
+	same(t, asked[2], asked[1].JSON())
+}
+
 func TestAToolsTroubleGoesBackToTheModel(t *testing.T) {
 	t.Parallel()
 	const secret = `s3"cr/et+9x`

@@ -31,6 +31,10 @@ func TestWebhookReadsEachKindOfRequest(t *testing.T) {
 		same(t, got, `[{"id":"a/b","part":"7"},{"t":["1","2"],"q":""},`+c.want+`]`)
 	}
 	same(t, s.send("POST /webhook/orders/new/line", "{}").json(), `"literal"`)
+	const echoed = `{"total":11234,"note":"latest"}`
+	short := s.send("PUT /webhook/orders/1/2", echoed, "X-Api-Key", "test", "Authorization", "Bearer 1234")
+	same(t, short.json().At(2), echoed)
+	contains(t, s.api("GET /runs/"+short.runID(), "").text, `"Authorization":"[REDACTED]"`, `"X-Api-Key":"[REDACTED]"`)
 	before := len(s.runs(""))
 	contains(t, s.send("POST /webhook/orders/1/2", `{"a":`).expect(400).text, "not valid JSON")
 	contains(t, s.send("POST /webhook/orders/1/2", `"`+strings.Repeat("x", 1<<20)+`"`).expect(413).text, "EMERALD_MAX_BODY_MB")

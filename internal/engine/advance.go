@@ -171,7 +171,7 @@ func (r *run) standIn(s *step) *journal.Event {
 		}
 	}
 	given := r.givenFor(s)
-	if given == nil || !given.Status.Ended() || given.Status == journal.Failed && !task.Handles() {
+	if given == nil || !given.Status.Ended() || given.Status == journal.Failed && !task.Handles() && !s.scope.isToolCall() {
 		return nil
 	}
 	return given

@@ -1,14 +1,18 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/emerald-flow/emerald/internal/journal"
 	"github.com/emerald-flow/emerald/internal/store"
 )
 
-// A run that does no I/O still commits now and then, so that a crash costs it little.
+// A run that does no I/O still commits now and then, so that a crash costs it
+// little, and its caller and a cancel are heard.
 const (
 	maxPendingEvents = 2000
 	maxPendingBytes  = 32 << 20
+	maxPendingTime   = 100 * time.Millisecond
 	longestRowError  = 500
 )
 
@@ -16,6 +20,7 @@ const (
 type pending struct {
 	chunk  journal.Chunk
 	events int
+	since  journal.Time // of the first
 	change store.Change
 	starts []*run
 	// launches are the steps whose I/O may begin after it.
@@ -27,8 +32,8 @@ type pending struct {
 	steps   []journal.Progress
 }
 
-func (p *pending) mustCommit() bool {
-	return p.events >= maxPendingEvents || p.chunk.Size() >= maxPendingBytes
+func (r *run) mustCommit() bool {
+	return r.events >= maxPendingEvents || r.chunk.Size() >= maxPendingBytes || r.events > 0 && r.now > r.since.Add(maxPendingTime)
 }
 
 // record adds an event to the journal and applies it.
@@ -39,7 +44,7 @@ func (r *run) record(s *step, e *journal.Event) {
 		}
 	}
 	if r.events == 0 {
-		r.watched = r.engine.Observer.WantsSteps(r.row.Pipeline)
+		r.since, r.watched = r.now, r.engine.Observer.WantsSteps(r.row.Pipeline)
 	}
 	r.events++
 	r.chunk.Add(e)

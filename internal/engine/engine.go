@@ -30,6 +30,7 @@ var (
 type Store interface {
 	Commit(*store.Change) error
 	Journal(ctx context.Context, id journal.RunID) (store.Run, [][]byte, error)
+	Successor(ctx context.Context, id journal.RunID) (journal.RunID, error)
 	Recover(ctx context.Context) (queued int, err error)
 	Due(ctx context.Context, now journal.Time, limit int) (due []journal.RunID, next journal.Time, err error)
 	Mail(ctx context.Context, after int64) ([]store.Mail, error)

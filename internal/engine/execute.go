@@ -38,6 +38,10 @@ func (r *run) execute(s *step, attempt int, rendered value.Value) {
 	if attempt == s.Attempt {
 		x.call.Wake = r.wakeOf(s)
 	}
+	if round := r.givenRound(x); round != nil {
+		r.loop(x, round)
+		return
+	}
 	def, effect := s.task.Def, catalog.Pure
 	if def.Effect != nil {
 		effect = def.Effect(config)
@@ -118,7 +122,7 @@ func (r *run) conclude(x *execution, outcome *catalog.Outcome, err error) {
 func (r *run) fail(x *execution, err error) {
 	s, failure := x.step, catalog.FailureOf(err)
 	// Masked here, since an error pin hands the message on as data; and before it is cut.
-	message := clip(r.masker().Text(err.Error()), longestError)
+	message := clip(x.masker().Text(err.Error()), longestError)
 	e := x.withConfig(x.event(&journal.Event{Text: message}))
 	if !failure.Permanent && x.attempt < s.task.Attempts && !r.halted(s.scope) {
 		e.Reason, e.Until = catalog.ForRetry, r.now.Add(backoff(s.task.RetryDelay, x.attempt, failure.RetryAfter))

@@ -48,7 +48,7 @@ func (r *run) newChild(s *step, spawn *catalog.Spawn) (*run, error) {
 	}
 	header := journal.Header{Depth: r.header.Depth + 1, Handling: r.header.Handling}
 	if spawn.Await {
-		if header.Caller = s.ID; s.ID == 0 {
+		if header.Lanes, header.Caller = r.header.Lanes, s.ID; s.ID == 0 {
 			header.Caller = r.lastStep + 1
 		}
 	}

@@ -36,6 +36,18 @@ func TestAParentGetsTheResultOfAChildThatWaited(t *testing.T) {
 	}, parent, child)
 }
 
+func TestAValueTakenOutOfASecretOutlastsALoopOfSignatures(t *testing.T) {
+	sign := `logic:set, config: {values: {v: "{{hmacSHA256(run.step_key, secret.token)}}"}}`
+	inBubble(t, func(r *rig) {
+		done := r.run("{}")
+		equal(r.t, r.get(done.step("call").ChildRun).step("t").Output.JSON(), `{"part":"[REDACTED]"}`)
+		holds(r.t, done.failure(), "no [REDACTED]")
+	}, graph("t>one.each>a one.done>k>two.each>b two.done>call", `one logic:for_each, config: {items: "{{1..100}}"}`, "a "+sign,
+		`k logic:set, config: {values: {part: "{{secret.token[:6]}}"}}`, `two logic:for_each, config: {items: "{{1..100}}"}`, "b "+sign,
+		`call action:pipeline_run, config: {pipelineId: child, params: "{{$('k')}}"}`),
+		"id: child\n"+graph("t>bad", `bad logic:fail, config: {message: "no {{part}}"}`))
+}
+
 func TestAChildsFailureIsTheNodes(t *testing.T) {
 	inBubble(t, func(r *rig) {
 		id := r.start(`{"n":1}`)

@@ -70,6 +70,14 @@ func TestAConcurrencyLimitHoldsForEachKeyAcrossWaitsAndRestarts(t *testing.T) {
 	}, "concurrency: {limit: 1, key: '{{customer}}'}\n"+graph("t>w", "w logic:wait, config: {duration: 1m}"))
 }
 
+func TestASubPipelineSharesThePlaceOfTheRunThatWaitsForIt(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		r.run(`{"n":2}`)
+		equal(r.t, r.statuses(), "completed completed completed")
+	}, "concurrency: {limit: 1}\n"+graph("t>if.true>call", "if logic:condition, config: {expression: n > 0}",
+		`call action:pipeline_run, config: {pipelineId: p, params: {n: "{{n - 1}}"}}`))
+}
+
 func TestAFailingDiskRefusesNewRunsAndLosesNoAcceptedOne(t *testing.T) {
 	inBubble(t, func(r *rig) {
 		id := r.start("{}")

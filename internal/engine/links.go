@@ -93,8 +93,21 @@ func (e *Engine) withOpenLink(ctx context.Context, link Link, use func(*run, *st
 	})
 	if errors.Is(err, store.ErrNotFound) {
 		return ErrOver // the link is ours, so its run has ended and been pruned
+	} else if !errors.Is(err, ErrOver) {
+		return err
 	}
-	return err
+	// A resumed run does not send its link again, so one that was never used leads there.
+	successor, err := e.Store.Successor(ctx, link.Run)
+	if errors.Is(err, store.ErrNotFound) {
+		return ErrOver
+	}
+	_, history, historyErr := e.History(ctx, link.Run)
+	if err = cmp.Or(err, historyErr); err != nil {
+		return err
+	} else if !history.Answers[link.StepKey].IsZero() {
+		return ErrOver
+	}
+	return e.withOpenLink(ctx, Link{successor, link.StepKey}, use)
 }
 
 // stepAt follows a key such as "loop[3]/ask" through the open passes.

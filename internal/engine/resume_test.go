@@ -2,9 +2,11 @@ package engine_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/emerald-flow/emerald/internal/engine"
 	"github.com/emerald-flow/emerald/internal/value"
 	"github.com/emerald-flow/emerald/internal/workspace"
 )
@@ -46,6 +48,63 @@ func TestResumeGoesOnInsideALoopAndASubPipeline(t *testing.T) {
 		equal(r.t, r.resume(failed.ID, "same", "").Status, "completed")
 		r.expectCalls("first=4 second=5")
 	}, top, brokenChild)
+}
+
+func TestResumeRunsANodeThatHasBeenEnabled(t *testing.T) {
+	broken := graph("t>a>out", "a action:work, disabled: true, config: {output: 1}", `out logic:return, config: {value: "{{result}}"}`)
+	inBubble(t, func(r *rig) {
+		failed := r.run("{}")
+		r.setPipelines(strings.Replace(broken, "disabled: true", "disabled: false", 1))
+		r.restart()
+		r.resume(failed.ID, "published", "").expectResult("1")
+	}, broken)
+}
+
+func TestRetryingALoopOrASubPipelineRepeatsNoEffect(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		id := r.start("{}")
+		r.restart()
+		equal(r.t, r.finish(id).Status, "failed")
+		r.expectCalls("pay=2 look=6 charge=1 poll=3")
+		equal(r.t, r.callsOf("poll")[2].StepKey, r.callsOf("poll")[0].StepKey)
+	}, graph("t>loop.each>pay>look t>call.onError>handled", "loop logic:for_each, retry: {attempts: 3, delay: 1m}, config: {items: [0, 9]}",
+		"pay action:work", `look action:work, config: {safe: true, fails: "{{item}}"}`, "handled logic:set",
+		"call action:pipeline_run, retry: {attempts: 3}, config: {pipelineId: child}"),
+		"id: child\n"+graph("t>charge>poll>bad", "charge action:work", "poll action:work, config: {safe: true}", "bad logic:fail"))
+}
+
+func TestAChildIsResumedOnlyThroughItsCaller(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		failed := r.run("{}")
+		_, err := r.Resume(context.Background(), failed.step("call").ChildRun, "same", "")
+		holds(r.t, fmt.Sprint(err), "was called by the run "+failed.ID)
+	}, parent, "id: child\n"+graph("t>bad", "bad logic:fail"))
+}
+
+func TestALinkThatWasSentReachesTheResumedRunOnce(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		for _, early := range []bool{false, true} {
+			id := r.start("{}")
+			link := r.get(id).step("send").Output.Get("result").Text()
+			if early {
+				r.must(r.answer(link, "7"))
+			}
+			_, err := r.Cancel(context.Background(), id)
+			r.must(err)
+			equal(r.t, r.answer(link, "6"), engine.ErrOver)
+			resumed, err := r.Resume(context.Background(), id, "same", "")
+			r.must(err)
+			if !early {
+				r.must(r.answer(link, "7"))
+			}
+			r.finish(resumed.ID).expectResult("7")
+			_, err = r.Resume(context.Background(), resumed.ID, "same", "w")
+			r.must(err)
+			equal(r.t, r.answer(link, "8"), engine.ErrOver)
+		}
+		r.expectCalls("send=2")
+	}, graph("t>send>pause>w>out", `send action:work, config: {output: "{{run.callback_url('w')}}"}`, "pause logic:wait, config: {duration: 1m}",
+		"w logic:wait, config: {callback: true}", `out logic:return, config: {value: "{{answer}}"}`))
 }
 
 func TestAPassWhoseItemWasCorrectedRunsAgain(t *testing.T) {

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,7 +11,6 @@ import (
 	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/journal"
 	"github.com/emerald-flow/emerald/internal/secrets"
-	"github.com/emerald-flow/emerald/internal/store"
 	"github.com/emerald-flow/emerald/internal/value"
 )
 
@@ -82,59 +79,6 @@ func (x *execution) Item() (value.Value, int) {
 	return sc.item, sc.index
 }
 
-func (x *execution) ToolCall() catalog.ToolCall {
-	sc := x.step.scope
-	if !sc.isToolCall() {
-		return catalog.ToolCall{}
-	}
-	return catalog.ToolCall{Node: x.step.task.ID, Name: sc.item.Get("name").Text(), Args: sc.item.Get("args")}
-}
-
-func (x *execution) Tools() []catalog.AttachedTool {
-	tools := make([]catalog.AttachedTool, len(x.step.task.Tools))
-	for i, task := range x.step.task.Tools {
-		tools[i] = catalog.AttachedTool{Node: task.ID, Define: func(ctx context.Context) ([]catalog.ToolDefinition, error) {
-			call := &catalog.Call{Runtime: asTool{x, task.ID}, Config: task.Config.RenderAvailable(templateEnv{x}), Input: x.step.Input}
-			x.run.engine.Vault.Remember(x.Secrets())
-			if task.Def.Missing {
-				_, err := task.Def.Run(ctx, call)
-				return nil, err
-			}
-			return task.Def.Tool.Define(ctx, call, cmp.Or(task.Label, task.ID))
-		}}
-	}
-	return tools
-}
-
-// asTool is an agent's runtime, lent to a tool that is asked to define itself.
-type asTool struct {
-	catalog.Runtime
-	node string
-}
-
-func (t asTool) Identity() catalog.Identity {
-	id := t.Runtime.Identity()
-	id.Node = t.node
-	return id
-}
-
-func (x *execution) Stream(text string) { x.stream(text, false) }
-
-// stream holds back the end of the text while it could be the start of a secret.
-func (x *execution) stream(text string, last bool) {
-	e := x.run.engine
-	if !x.async || text == "" && x.unstreamed == "" {
-		return
-	}
-	if x.streamMask == nil {
-		x.streamMask = secrets.NewMasker(x.Secrets())
-	}
-	text, x.unstreamed = x.streamMask.Split(x.unstreamed+text, last)
-	if pipeline := x.run.plan.Document.ID; text != "" && e.Observer.WantsSteps(pipeline) {
-		e.Observer.Committed(Update{Run: store.Run{ID: x.run.id, Pipeline: pipeline}, Tokens: Tokens{x.step.ID, text}})
-	}
-}
-
 func (x *execution) Identity() catalog.Identity {
 	r := x.run
 	return catalog.Identity{
@@ -172,7 +116,15 @@ func (x *execution) Conceal(secret string) { x.conceal(secret, false) }
 // templateEnv is an execution as its templates see it: what they conceal is derived.
 type templateEnv struct{ *execution }
 
-func (t templateEnv) Conceal(text string) { t.conceal(text, true) }
+// Conceal counts the first few values outside loops as secrets in their own
+// right: they may be a password taken out of a secret, and there cannot be many.
+func (t templateEnv) Conceal(text string) {
+	const few = 16
+	t.mu.Lock()
+	lasting := t.step.scope.owner == nil && len(t.named) < few
+	t.mu.Unlock()
+	t.conceal(text, !lasting)
+}
 
 func (x *execution) conceal(secret string, derived bool) {
 	x.mu.Lock()
@@ -199,11 +151,14 @@ func (x *execution) Secrets() []string {
 	return slices.Compact(all)
 }
 
+// masker is for text that is masked as it is made. History masks it once more, with all values.
+func (x *execution) masker() *secrets.Masker { return secrets.NewMasker(x.Secrets()) }
+
 func (x *execution) Sources() []catalog.Source { return x.step.sources() }
 func (x *execution) Files() catalog.Files      { return x.run.engine.Files(x.run.fileOwner) }
 
 func (x *execution) Log(message string) {
-	message = clip(secrets.NewMasker(x.Secrets()).Text(message), longestLogLine)
+	message = clip(x.masker().Text(message), longestLogLine)
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.logged++; x.logged > maxLogLines {
@@ -223,61 +178,4 @@ func (x *execution) post(apply func(*run)) {
 		apply(r)
 		return nil
 	}})
-}
-
-// commit is post that waits for the disk.
-func (x *execution) commit(apply func(*run) error) error {
-	m := message{apply: apply, done: make(chan error, 1)}
-	x.run.deliver(m)
-	select {
-	case err := <-m.done:
-		return err
-	case <-x.run.engine.ctx.Done():
-		return ErrStopping
-	}
-}
-
-func (x *execution) Child(ctx context.Context, name string, effect catalog.Effect, work func(context.Context) (value.Value, error)) (value.Value, error) {
-	if !x.async {
-		return value.Value{}, errors.New("a pure node cannot have child steps")
-	}
-	var child *step
-	var recorded journal.Step
-	err := x.commit(func(r *run) error {
-		child = x.step.child(name)
-		if child.phase == interrupted && !child.repeatable && x.step.task.Retry == nil {
-			r.record(child, &journal.Event{Kind: journal.Ended, Status: journal.Failed, Text: errInterrupted.Error()})
-		} else if child.phase != ended {
-			r.record(child, &journal.Event{Kind: journal.Started, Attempt: 1, Repeatable: effect != catalog.Once})
-		}
-		recorded = child.Step
-		return nil
-	})
-	switch {
-	case err != nil:
-		return value.Value{}, err
-	case recorded.Status == journal.Completed:
-		return recorded.Output, nil
-	case recorded.Status == journal.Failed:
-		return value.Value{}, errors.New(recorded.Error)
-	}
-	output, err := work(ctx)
-	e := &journal.Event{Kind: journal.Ended, Status: journal.Completed, Value: output}
-	if err != nil {
-		e.Status, e.Text = journal.Failed, err.Error()
-	}
-	return output, errors.Join(err, x.commit(func(r *run) error {
-		r.record(child, e)
-		return nil
-	}))
-}
-
-// child returns the child step of a name, making it if there is none.
-func (s *step) child(name string) *step {
-	if s.children[name] == nil {
-		child := &step{task: s.task}
-		child.Name, child.Parent = name, s.ID
-		put(&s.children, name, child)
-	}
-	return s.children[name]
 }

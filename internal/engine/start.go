@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/emerald-flow/emerald/internal/journal"
 	"github.com/emerald-flow/emerald/internal/pipeline"
@@ -126,26 +127,40 @@ func (e *Engine) newRun(start *Start, header journal.Header) (*run, error) {
 		r.inherit(reuse)
 	}
 	r.fileOwner = r.row.FileOwner()
+	r.concealAll(journal.Secrets{Values: start.Secrets})
+	trigger := &r.root.steps[start.Trigger.Slot]
+	r.record(trigger, &journal.Event{Kind: journal.Ended, Status: journal.Completed, Value: start.Output.AsObject()})
+	if err := r.chooseLane(start, trigger, &header); err != nil {
+		return nil, err
+	}
 	if header != (journal.Header{}) {
 		encoded, _ := value.Of(header) // plain fields, which always encode
 		r.record(nil, &journal.Event{Kind: journal.Began, Value: encoded})
 	}
-	r.concealAll(journal.Secrets{Values: start.Secrets})
-	trigger := &r.root.steps[start.Trigger.Slot]
-	r.record(trigger, &journal.Event{Kind: journal.Ended, Status: journal.Completed, Value: start.Output.AsObject()})
 	r.enter(r.root)
 	r.change.Key = start.Key
-	if plan.Limit > 0 && !start.Test {
+	return r, nil
+}
+
+func (r *run) chooseLane(start *Start, trigger *step, header *journal.Header) error {
+	lane, width := start.Lane, 1
+	if plan := r.plan; plan.Limit > 0 && !start.Test {
 		trigger.Input = trigger.Output
 		key, err := plan.LimitKey.Render(templateEnv{&execution{run: r, step: trigger}})
 		if err != nil {
-			return nil, InputError{fmt.Errorf("the pipeline's concurrency key: %w", err)}
+			return InputError{fmt.Errorf("the pipeline's concurrency key: %w", err)}
 		}
-		r.held, r.change.Lane, r.change.Width = true, r.row.Pipeline+"/"+key.Text(), plan.Limit
-	} else if start.Lane != "" {
-		r.held, r.change.Lane, r.change.Width = true, start.Lane, 1
+		lane, width = r.row.Pipeline+"/"+key.Text(), plan.Limit
 	}
-	return r, nil
+	if lane == "" {
+		return nil
+	}
+	// A run shares the place of one that waits for it; behind that one it would wait for ever.
+	if mark := guard(value.String(lane)); !strings.Contains(header.Lanes, mark) {
+		r.held, r.change.Lane, r.change.Width = true, lane, width
+		header.Lanes += mark
+	}
+	return nil
 }
 
 // Cancel stops a run, its steps in flight and the sub-pipelines that it waits for.

@@ -8,7 +8,6 @@ import (
 	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/journal"
 	"github.com/emerald-flow/emerald/internal/pipeline"
-	"github.com/emerald-flow/emerald/internal/secrets"
 	"github.com/emerald-flow/emerald/internal/store"
 	"github.com/emerald-flow/emerald/internal/value"
 )
@@ -229,6 +228,7 @@ func (r *run) applyEnd(s *step, e *journal.Event) {
 	if len(r.answers) > 0 {
 		delete(r.answers, s.key())
 	}
+	r.keepForRetry(s)
 	if s.ID == 1 {
 		r.trigger = s.Output
 	}
@@ -311,9 +311,6 @@ func (r *run) concealAll(all journal.Secrets) {
 		r.conceal(secret, true)
 	}
 }
-
-// masker is for text that is masked as it is made. History masks it once more, with all values.
-func (r *run) masker() *secrets.Masker { return secrets.NewMasker(r.secrets.Recent().All()) }
 
 // put adds to a map that most runs never need.
 func put[K comparable, V any](m *map[K]V, key K, v V) {

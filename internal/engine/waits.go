@@ -17,7 +17,7 @@ func (r *run) wait(x *execution, wait *catalog.Wait) {
 		r.suspend(s, e)
 		return
 	}
-	masker := r.masker()
+	masker := x.masker()
 	title, message := masker.Text(wait.Title), masker.Text(wait.Message)
 	e.Value = value.Strings([]string{title, message})
 	r.suspend(s, e)

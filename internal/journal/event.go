@@ -15,7 +15,7 @@ const (
 	// Concealed remembers a secret value that the run used: Text, Derived.
 	Concealed Kind = 2
 	// Given supplies the outcome of a step from an earlier run: Key, and the fields of
-	// Ended; or for an unfinished step, the Child run to resume.
+	// Ended; or for an unfinished step, the Child run to resume, or its rounds as Note.
 	Given Kind = 3
 	// Started says that a step's I/O is about to begin: Attempt, Config, Repeatable.
 	Started Kind = 4
@@ -85,6 +85,8 @@ type Header struct {
 	Caller int `json:"caller,omitzero"`
 	// Handling is set on a run that handles a failure, and on those that it starts.
 	Handling bool `json:"handling,omitzero"`
+	// Lanes marks the concurrency limits that this run, and those that wait for it, take a place in.
+	Lanes string `json:"lanes,omitzero"`
 	// Until names the last node to run.
 	Until string `json:"until,omitzero"`
 }

@@ -11,6 +11,8 @@ type History struct {
 	Header  Header
 	Secrets Secrets
 	Result  value.Value
+	// Answers holds what came in through links, by step key.
+	Answers map[string]value.Value
 	// Steps is in the order of their ids, which count from 1.
 	Steps []*Record
 }
@@ -46,7 +48,7 @@ type Line struct {
 
 // ReadHistory folds a run's sealed chunks.
 func ReadHistory(key *secrets.Key, run RunID, chunks [][]byte) (*History, error) {
-	h := &History{}
+	h := &History{Answers: map[string]value.Value{}}
 	return h, Read(key, run, chunks, h.apply)
 }
 
@@ -78,6 +80,11 @@ func (r *Record) ItemOn(pin string, pass int) (value.Value, bool) {
 	return r.items[pass], true
 }
 
+// ItemsOf returns the items of one of the step's rounds.
+func (r *Record) ItemsOf(round Round) value.Value {
+	return value.Array(r.items[round.FirstPass:][:round.Passes]...)
+}
+
 // InOtherPassThan reports whether the two steps ran in different passes of the same loop.
 func (r *Record) InOtherPassThan(other *Record) bool {
 	for ; r.Loop != nil; r = r.Loop {
@@ -96,6 +103,8 @@ func (h *History) apply(e *Event) error {
 		return value.Decode(e.Value, &h.Header)
 	case e.Kind == Concealed:
 		h.Secrets.Add(e)
+	case e.Kind == Answered && e.Step == 0:
+		h.Answers[e.Key] = e.Value
 	case e.Kind == Returned:
 		h.Result = e.Value
 	case e.Step == len(h.Steps)+1:

@@ -2,7 +2,7 @@ package journal
 
 import "slices"
 
-// recentDerived is how many derived values Recent keeps.
+// recentDerived is how many derived values Recent keeps from each end.
 const recentDerived = 64
 
 // Secrets are the values that a run masks.
@@ -25,8 +25,13 @@ func (s *Secrets) Add(e *Event) {
 // All lists every value, for whatever shows the whole run.
 func (s Secrets) All() []string { return slices.Concat(s.Values, s.Derived) }
 
-// Recent leaves out the older derived values, so that work done for each step
-// does not grow with the run. It stays valid while the run goes on.
+// Recent keeps the first derived values, which a loop may use in every pass,
+// and the latest, so that work done for each step does not grow with the run.
+// It stays valid while the run goes on.
 func (s Secrets) Recent() Secrets {
-	return Secrets{slices.Clip(s.Values), slices.Clip(s.Derived[max(0, len(s.Derived)-recentDerived):])}
+	derived := slices.Clip(s.Derived)
+	if len(derived) > 2*recentDerived {
+		derived = slices.Concat(derived[:recentDerived], derived[len(derived)-recentDerived:])
+	}
+	return Secrets{slices.Clip(s.Values), derived}
 }

@@ -33,6 +33,8 @@ type Step struct {
 	Child              RunID
 	StartedAt, EndedAt Time
 	Reused             bool
+	// Unrepeatable is set once the step has begun I/O that is not safe to do again.
+	Unrepeatable bool
 }
 
 // Apply folds one of the step's events into it.
@@ -46,7 +48,7 @@ func (s *Step) Apply(e *Event) {
 	s.Config = cmp.Or(e.Config, s.Config)
 	switch e.Kind {
 	case Started:
-		s.Status, s.Error = Running, ""
+		s.Status, s.Error, s.Unrepeatable = Running, "", s.Unrepeatable || !e.Repeatable
 	case Suspended:
 		s.Status, s.Reason, s.Until, s.Child, s.Error = Waiting, e.Reason, e.Until, cmp.Or(e.Child, s.Child), e.Text
 	case Looping:
@@ -85,6 +87,11 @@ func (s *Step) end(e *Event) {
 			value.Member{Name: "error_node", Value: value.String(s.Node)},
 		)
 	}
+}
+
+// TookEffect reports whether the step completed something that a retry of what is around it must not do again.
+func (s *Step) TookEffect() bool {
+	return s.Status == Completed && (s.Unrepeatable || s.Reused || s.Child != 0 || s.Reason.Answerable())
 }
 
 // Takes reports whether an ended step takes the edges from a pin, or those without one.

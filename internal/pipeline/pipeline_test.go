@@ -178,21 +178,22 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8))
 	}
 	for text, want := range map[string]string{
-		"":                           "empty",
-		"version:\u00a01\nid: a":     "line 1 has a no-break space",
-		"```yaml\nid: a\n```":        "Markdown fence on line 1",
-		"- 1":                        "not a list",
-		"nodes:\n\t- id: a":          "line 2 is indented with a tab",
-		"name: a\nid: {{input.x}}":   "line 2: YAML reads {{ }} as an object",
-		"name: a\nid: {{input.x}}/y": "on line 2 in quotes",
-		"name: a\nname: b":           `line 2: the key "name" stands twice`,
-		`{"name": "a", "name": "b"}`: "stands twice",
-		"name: a\n---\nname: b":      "line 2: a second document",
-		"name: !input.ok":            "starts with ! in quotes",
-		"name: a\nid: ! input.ok":    "line 2: YAML reads ! as a tag",
-		"version: 2":                 "reads version 1, not 2",
-		"a: &a [*a]":                 "aliases expanded",
-		string(bomb):                 "aliases expanded",
+		"":                            "empty",
+		"version:\u00a01\nid: a":      "line 1 has a no-break space",
+		"```yaml\nid: a\n```":         "Markdown fence on line 1",
+		"a: {v: <<max(input.n, 5)>>}": "cuts a << >> template at its comma",
+		"- 1":                         "not a list",
+		"nodes:\n\t- id: a":           "line 2 is indented with a tab",
+		"name: a\nid: {{input.x}}":    "line 2: YAML reads {{ }} as an object",
+		"name: a\nid: {{input.x}}/y":  "on line 2 in quotes",
+		"name: a\nname: b":            `line 2: the key "name" stands twice`,
+		`{"name": "a", "name": "b"}`:  "stands twice",
+		"name: a\n---\nname: b":       "line 2: a second document",
+		"name: !input.ok":             "starts with ! in quotes",
+		"name: a\nid: ! input.ok":     "line 2: YAML reads ! as a tag",
+		"version: 2":                  "reads version 1, not 2",
+		"a: &a [*a]":                  "aliases expanded",
+		string(bomb):                  "aliases expanded",
 	} {
 		if got := problemsOf(text); !strings.Contains(got, want) {
 			t.Errorf("%.40q:\ngot  %s\nwant %s", text, got, want)

@@ -108,8 +108,8 @@ type Selection []bool
 // Has reports whether the task is selected.
 func (s Selection) Has(t *Task) bool { return s[t.Order] }
 
-// UpTo selects a task, all that it depends on, and the bodies of those loops.
-func (p *Plan) UpTo(last *Task) Selection {
+// UpTo selects tasks, all that they depend on, and the bodies of those loops.
+func (p *Plan) UpTo(last ...*Task) Selection {
 	selected := make(Selection, len(p.Tasks))
 	var add func(t *Task, withBody bool)
 	add = func(t *Task, withBody bool) {
@@ -128,7 +128,9 @@ func (p *Plan) UpTo(last *Task) Selection {
 			}
 		}
 	}
-	add(last, true)
+	for _, t := range last {
+		add(t, true)
+	}
 	return selected
 }
 

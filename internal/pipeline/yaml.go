@@ -44,6 +44,9 @@ func (r *yamlReader) read(node *yaml.Node, depth int) (value.Value, error) {
 		return value.Value{}, unreadable(node.Line,
 			"with its aliases expanded, the file is over the limit of %d MB or %d levels", MaxBytes>>20, maxYAMLDepth)
 	}
+	if node.Style&yaml.FlowStyle != 0 && cutsTemplate(node.Content) {
+		return value.Value{}, unreadable(node.Line, `within { } and [ ], YAML cuts a << >> template at its comma; put it in quotes`)
+	}
 	switch node.Kind {
 	case yaml.AliasNode:
 		return r.read(node.Alias, depth+1)
@@ -61,6 +64,22 @@ func (r *yamlReader) read(node *yaml.Node, depth int) (value.Value, error) {
 	default:
 		return scalar(node, r.tagOf(node))
 	}
+}
+
+// cutsTemplate reports whether one plain scalar opens a template that a later one closes.
+func cutsTemplate(siblings []*yaml.Node) bool {
+	open := false
+	for _, node := range siblings {
+		opening, closing := strings.LastIndex(node.Value, "<<"), strings.LastIndex(node.Value, ">>")
+		switch {
+		case node.Style != 0 || node.Value == "<<":
+		case open && closing > opening:
+			return true
+		case opening > closing:
+			open = true
+		}
+	}
+	return false
 }
 
 func (r *yamlReader) mapping(node *yaml.Node, depth int) (value.Value, error) {

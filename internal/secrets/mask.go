@@ -3,7 +3,6 @@ package secrets
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/hex"
 	"fmt"
 	"regexp"
 	"slices"
@@ -43,6 +42,11 @@ type form struct {
 	pattern func() *regexp.Regexp
 }
 
+const wholeMark = "\x00whole:"
+
+// Whole marks a value to be masked only where it is a whole string.
+func Whole(text string) string { return wholeMark + text }
+
 // NewMasker returns a masker for the values, or nil if there are none.
 func NewMasker(values []string) *Masker {
 	if len(values) == 0 {
@@ -50,6 +54,10 @@ func NewMasker(values []string) *Masker {
 	}
 	m := &Masker{}
 	for _, secret := range values {
+		if whole, ok := strings.CutPrefix(secret, wholeMark); ok {
+			m.whole = append(m.whole, whole)
+			continue
+		}
 		m.add(secret)
 		// Programs trim values, and print long ones line by line.
 		if trimmed := strings.TrimSpace(secret); trimmed != secret {
@@ -76,7 +84,8 @@ func (m *Masker) add(secret string) {
 		return
 	}
 	m.addEscaped(secret)
-	m.addEscaped(hex.EncodeToString([]byte(secret)))
+	m.addEscaped(fmt.Sprintf("%x", secret))
+	m.addEscaped(fmt.Sprintf("%X", secret))
 	m.addEscaped(padded)
 	// Inside longer base64, as in Basic credentials, a secret starts at one of three offsets.
 	for offset := range 3 {

@@ -33,12 +33,12 @@ func (s *Store) Prune(ctx context.Context, keep Retention) (removed int, err err
 	if keep.Age > 0 {
 		endedBefore = max(0, now.Add(-keep.Age))
 	}
-	surplusUpTo, err := s.lastSurplus(ctx, keep.Runs)
+	oldestKept, err := s.oldestKept(ctx, keep.Runs)
 	for after := journal.RunID(0); err == nil; {
 		var batch []Run
 		batch, err = all(ctx, s, func(r *Run) []any { return []any{&r.ID, &r.Family} }, `
-			SELECT id, family FROM runs WHERE id > ?1 AND id <= max(?2, ?3) AND ended_at > 0 AND (id <= ?2 OR ended_at < ?4)
-			ORDER BY id LIMIT ?5`, after, surplusUpTo, journal.FirstIDAt(endedBefore), endedBefore, pruneBatch)
+			SELECT id, family FROM runs WHERE id > ?1 AND id < max(?2, ?4) AND ended_at > 0 AND (id < ?2 AND ended_at <= ?3 OR ended_at < ?5)
+			ORDER BY id LIMIT ?6`, after, oldestKept.ID, oldestKept.EndedAt, journal.FirstIDAt(endedBefore), endedBefore, pruneBatch)
 		if len(batch) == 0 {
 			break
 		}
@@ -57,18 +57,20 @@ func (s *Store) Prune(ctx context.Context, keep Retention) (removed int, err err
 	return removed, nil
 }
 
-// lastSurplus finds the newest finished run beyond those to keep.
-func (s *Store) lastSurplus(ctx context.Context, keep int) (journal.RunID, error) {
+// oldestKept finds where the runs to keep begin. An older run that ended after
+// that one, having waited long, is kept too. It is zero if there is no surplus.
+func (s *Store) oldestKept(ctx context.Context, keep int) (Run, error) {
 	if keep == 0 {
-		return 0, nil
+		return Run{}, nil
 	}
 	// Counting from the indexes, and then from the old end, spares reading the kept rows.
 	finished, err := one(ctx, s, column[int], `SELECT (SELECT count(*) FROM runs) -
 		(SELECT count(*) FROM runs r WHERE `+unfinished+`)`)
 	if err != nil || finished <= keep {
-		return 0, err
+		return Run{}, err
 	}
-	return one(ctx, s, column[journal.RunID], `SELECT id FROM runs WHERE ended_at > 0 ORDER BY id LIMIT 1 OFFSET ?`, finished-keep-1)
+	return one(ctx, s, func(r *Run) []any { return []any{&r.ID, &r.EndedAt} },
+		`SELECT id, ended_at FROM runs WHERE ended_at > 0 ORDER BY id LIMIT 1 OFFSET ?`, finished-keep)
 }
 
 func (s *Store) removeRuns(ctx context.Context, batch []Run) error {

@@ -97,6 +97,11 @@ func (s *Store) LastRuns(ctx context.Context) ([]Run, error) {
 		JOIN runs r ON r.id = (SELECT max(id) FROM runs WHERE pipeline = p.id)`)
 }
 
+// Successor returns the latest run that resumes or repeats a run.
+func (s *Store) Successor(ctx context.Context, id journal.RunID) (journal.RunID, error) {
+	return one(ctx, s, column[journal.RunID], `SELECT id FROM runs WHERE source = ? AND source > 0 ORDER BY id DESC LIMIT 1`, id)
+}
+
 // Unfinished returns some run that has not ended.
 func (s *Store) Unfinished(ctx context.Context) (journal.RunID, error) {
 	return one(ctx, s, column[journal.RunID], `SELECT id FROM runs r WHERE `+unfinished+` LIMIT 1`)

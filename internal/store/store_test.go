@@ -121,6 +121,22 @@ func TestPruningByAgeSparesUnfinishedRunsAndSharedFiles(t *testing.T) {
 	}
 }
 
+func TestPruningByCountSparesARunThatHasJustEnded(t *testing.T) {
+	s := open(t, t.TempDir())
+	for at := range journal.Time(5) {
+		change := newRun(journal.FirstIDAt(10*at+10), journal.Completed)
+		if at == 0 {
+			change.Run.EndedAt = journal.Now()
+		}
+		must(t, s.Commit(change))
+	}
+	removed, err := s.Prune(t.Context(), store.Retention{Runs: 2})
+	must(t, err)
+	if _, err := s.Run(t.Context(), journal.FirstIDAt(10)); err != nil || removed != 2 {
+		t.Fatalf("%d runs were removed; the long one: %v", removed, err)
+	}
+}
+
 func TestFilesAreEncryptedBoundedAndOpenOnlyForTheirOwner(t *testing.T) {
 	s := open(t, t.TempDir())
 	files := filesOf(t, s, 1)

@@ -89,6 +89,10 @@ func (c *compilation) text(written value.Value, at string, opts Options) part {
 		}
 		return script
 	}
+	if opts.Escape == nodespec.EscapeXML {
+		t.escapeXML()
+		return t
+	}
 	// A YAML block ends in a line break, which means nothing around a document or an address.
 	padded := opts.Escape != "" && opts.Escape != nodespec.EscapeHeader
 	around := t.literals[0] + t.literals[len(t.holes)]

@@ -4,8 +4,11 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/emerald-flow/emerald/internal/secrets"
 	"github.com/emerald-flow/emerald/internal/value"
 )
+
+const shortestInText = 8
 
 var credentialHeaders = []string{"Authorization", "Proxy-Authorization", "X-Api-Key", "X-Auth-Token", "X-Emerald-Webhook-Token", "Cookie"}
 
@@ -27,10 +30,15 @@ func Credentials(output value.Value) []string {
 func credentialsIn(header http.Header) (found []string) {
 	for _, name := range credentialHeaders {
 		for _, text := range header[name] {
-			if _, credentials, ok := strings.Cut(text, " "); ok && strings.HasSuffix(name, "Authorization") {
+			// Callers choose these values, and one such as "test" must not blot out ordinary data.
+			if _, credentials, _ := strings.Cut(text, " "); strings.HasSuffix(name, "Authorization") && len(credentials) >= shortestInText {
 				text = credentials
 			}
-			found = append(found, text)
+			if len(text) >= shortestInText {
+				found = append(found, text)
+			} else if text != "" {
+				found = append(found, secrets.Whole(text))
+			}
 			if name == "Cookie" {
 				found = append(found, longCookies(text)...)
 			}

@@ -73,6 +73,9 @@ func (s *Service) Accept(req *http.Request, path string, test bool) (*Hook, *eng
 	if err == nil {
 		ticket, err = s.Engine.Start(req.Context(), start)
 	}
+	if _, lacksKey := errors.AsType[engine.InputError](err); lacksKey {
+		err = refuse(http.StatusBadRequest, "the request lacks what this pipeline uses as its concurrency key")
+	}
 	if body.saved && (err != nil || ticket.Duplicate) {
 		if err := s.Engine.Files(start.ID).Discard(); err != nil {
 			s.Log.Error("could not remove the upload of a refused request", "error", err)

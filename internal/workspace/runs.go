@@ -15,7 +15,11 @@ import (
 	"github.com/emerald-flow/emerald/internal/value"
 )
 
-const maxStepsInLoops = 1000
+const (
+	maxStepsInLoops = 1000
+	// maxInputBytes keeps data that many steps pass on from doubling a run's answer.
+	maxInputBytes = 16 << 20
+)
 
 func (w *Workspace) row(ctx context.Context, id string) (store.Run, error) {
 	parsed, _ := journal.ParseRunID(id)
@@ -98,13 +102,16 @@ func (w *Workspace) Run(ctx context.Context, id string, withData bool) (Run, err
 		return Run{}, err
 	}
 	run := Run{RunSummary: summarize(r.row), Result: r.masker.Value(r.Result)}
-	inLoops := 0
+	inLoops, inputBytes := 0, 0
 	for _, record := range r.Steps {
 		if record.Parent != 0 {
 			if inLoops++; inLoops > maxStepsInLoops {
 				run.StepsOmitted++
 				continue
 			}
+		}
+		if inputBytes += len(record.Input.JSON()); inputBytes > maxInputBytes {
+			record.Input = value.Value{}
 		}
 		run.Steps = append(run.Steps, r.step(record, withData))
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/emerald-flow/emerald/internal/catalog"
 	"github.com/emerald-flow/emerald/internal/engine"
 	"github.com/emerald-flow/emerald/internal/journal"
 	"github.com/emerald-flow/emerald/internal/pipeline"
@@ -117,6 +118,7 @@ func (w *Workspace) reuse(ctx context.Context, start *engine.Start, source strin
 		return errorOf(store.ErrConflict, "the run %s is still %s; let it end, or cancel it", source, row.Status)
 	}
 	plan := start.Revision.Plan
+	start.Test = start.Test || row.Test // its steps may hold pinned data
 	start.Trigger, start.Output = plan.Task(row.Trigger), history.Steps[0].Output
 	if row.Pipeline != plan.Document.ID || !slices.Contains(plan.Triggers, start.Trigger) {
 		return invalid("the run %s began at the trigger %q of the pipeline %q, which this document does not have", source, row.Trigger, row.Pipeline)
@@ -152,8 +154,10 @@ func (w *Workspace) Resume(ctx context.Context, id, revision, from string) (RunS
 		if reuse.From, err = taskOf(start.Revision.Plan, reuse.FromStep.Node); err != nil {
 			return RunSummary{}, err
 		}
-	} else if start.Key = "resume " + id; row.Status == journal.Completed {
-		return RunSummary{}, errorOf(store.ErrConflict, "the run %s completed; name a step to run it again from there", id)
+	} else if err := w.checkResumable(ctx, start.Reuse); err != nil {
+		return RunSummary{}, err
+	} else {
+		start.Key = "resume " + id
 	}
 	ticket, err := w.Engine.Start(ctx, start)
 	if err != nil {
@@ -163,6 +167,22 @@ func (w *Workspace) Resume(ctx context.Context, id, revision, from string) (RunS
 		return RunSummary{}, errorOf(store.ErrConflict, "the run %s has already been resumed, as %s; go on from that run, so that no step repeats", id, ticket.Run.ID)
 	}
 	return Summary(ticket), nil
+}
+
+// checkResumable refuses a run whose remaining steps a resume of its caller would do as well.
+func (w *Workspace) checkResumable(ctx context.Context, earlier *engine.Reuse) error {
+	row, caller := earlier.Run, earlier.History.Header.Caller
+	if row.Status == journal.Completed {
+		return errorOf(store.ErrConflict, "the run %s completed; name a step to run it again from there", row.ID)
+	}
+	if caller == 0 {
+		return nil
+	}
+	_, parent, err := w.Engine.History(ctx, row.Parent)
+	if errors.Is(err, store.ErrNotFound) || err == nil && parent.Step(caller).Takes(catalog.ErrorPin) {
+		return nil
+	}
+	return cmp.Or(err, errorOf(store.ErrConflict, "the run %s was called by the run %s; resume that one, which resumes this one too", row.ID, row.Parent))
 }
 
 func (w *Workspace) revisionFor(ctx context.Context, row store.Run, choice string) (*engine.Revision, error) {

@@ -36,6 +36,7 @@ const (
 	// EscapeJSON is JSON if the author's own text is, and otherwise plain text.
 	EscapeJSON Escape = "json"
 	EscapeHTML Escape = "html"
+	EscapeXML  Escape = "xml"
 	// EscapeJSONText is any JSON text, or several values in a row.
 	EscapeJSONText Escape = "json-text"
 	// EscapeText is no context, for a field that usually has one.

@@ -3,9 +3,9 @@ package flow
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/emerald-flow/emerald/internal/catalog"
+	"github.com/emerald-flow/emerald/internal/templating"
 	"github.com/emerald-flow/emerald/internal/value"
 	"github.com/emerald-flow/emerald/pkg/nodespec"
 )
@@ -25,7 +25,7 @@ func returnNode() *catalog.Node {
 			Hints:       []catalog.Hint{{Expression: "input.value", Label: "The result"}},
 		},
 		Returns: true,
-		Escape:  escapeMarkup,
+		Escape:  escapeAsDeclared,
 		Examples: []catalog.Example{{
 			Title: "An object", Config: `{"value":{"id":"{{input.id}}"}}`,
 			Input: `{"id":9007199254740993}`, Output: `{"status":"returned","value":{"id":9007199254740993}}`,
@@ -34,6 +34,9 @@ func returnNode() *catalog.Node {
 		}, {
 			Title: "A page", Config: `{"value":"<p>Hello {{name}}</p>","headers":{"Content-Type":"text/html"}}`,
 			Input: `{"name":"<b>"}`, Output: `{"status":"returned","value":"<p>Hello &lt;b&gt;</p>"}`,
+		}, {
+			Title: "XML", Config: `{"value":"<?xml version='1.0'?><Say>{{name}}</Say>","headers":{"Content-Type":"text/xml"}}`,
+			Input: `{"name":"A&B"}`, Output: `{"status":"returned","value":"<?xml version='1.0'?><Say>A&amp;B</Say>"}`,
 		}},
 	}, func(_ context.Context, call *catalog.Call, c returnConfig) (catalog.Outcome, error) {
 		result := cmp.Or(c.Value, call.Input)
@@ -44,13 +47,9 @@ func returnNode() *catalog.Node {
 	})
 }
 
-// escapeMarkup keeps data as text in a reply that the author declares to be HTML or XML.
-func escapeMarkup(field string, config value.Value) nodespec.Escape {
-	for name, header := range config.Get("headers").Members() {
-		mediaType := strings.ToLower(header.Text())
-		if field == "value" && strings.EqualFold(name, "Content-Type") && (strings.Contains(mediaType, "html") || strings.Contains(mediaType, "xml")) {
-			return nodespec.EscapeHTML
-		}
+func escapeAsDeclared(field string, config value.Value) nodespec.Escape {
+	if field != "value" {
+		return ""
 	}
-	return ""
+	return templating.DeclaredEscape(config.Get("headers"), config.Get("value"))
 }

@@ -15,16 +15,9 @@ func escapeAsDeclared(field string, config value.Value) nodespec.Escape {
 	if field != "body" || body.Kind() != value.KindString || templating.IsOneTemplate(body.Text()) {
 		return ""
 	}
-	for name, header := range config.Get("headers").Members() {
-		switch declared, text := strings.ToLower(header.Text()), strings.TrimSpace(body.Text()); {
-		case !strings.EqualFold(name, "Content-Type"):
-		case strings.HasPrefix(declared, "text/html"):
-			return nodespec.EscapeHTML
-		case strings.HasPrefix(declared, "text/") && !strings.Contains(declared, "xml") && !strings.Contains(declared, "json"):
-			return nodespec.EscapeText
-		case strings.Contains(declared, "ndjson"), strings.Contains(declared, "jsonl"), strings.Contains(declared, "json") && strings.HasPrefix(text, `"`):
-			return nodespec.EscapeJSONText
-		}
+	headers := config.Get("headers")
+	if strings.HasPrefix(strings.TrimSpace(body.Text()), `"`) && strings.Contains(strings.ToLower(headers.JSON()), `"content-type":"application/json`) {
+		return nodespec.EscapeJSONText // a lone string, which the text alone would not show to be JSON
 	}
-	return ""
+	return templating.DeclaredEscape(headers, body)
 }

@@ -78,6 +78,7 @@ CREATE INDEX runs_by_pipeline ON runs (pipeline);
 CREATE INDEX runs_by_status ON runs (status) WHERE status <> 'completed';
 CREATE INDEX runs_by_pipeline_status ON runs (pipeline, status) WHERE status <> 'completed';
 CREATE INDEX runs_due ON runs (wake_at) WHERE wake_at > 0;
+CREATE INDEX runs_by_source ON runs (source) WHERE source > 0;
 CREATE INDEX runs_by_family ON runs (family) WHERE family > 0;
 
 CREATE TABLE chunks (
