@@ -8,6 +8,7 @@ import (
 	"github.com/emerald-flow/emerald/internal/egress"
 	"github.com/emerald-flow/emerald/internal/llm"
 	"github.com/emerald-flow/emerald/internal/nodes/ai"
+	"github.com/emerald-flow/emerald/internal/nodes/code"
 	"github.com/emerald-flow/emerald/internal/nodes/data"
 	"github.com/emerald-flow/emerald/internal/nodes/flow"
 	"github.com/emerald-flow/emerald/internal/nodes/tools"
@@ -36,7 +37,7 @@ type Services struct {
 // BuiltIn returns the built-in node types. Their tools run only through a tools.Catalog.
 func BuiltIn(s Services) *catalog.Set {
 	return catalog.NewSet(slices.Concat(
-		triggers.Nodes(s.PublicURL), web.Nodes(s.Egress), flow.Nodes(s.Store, s.Key), data.Nodes(), visual.Nodes(),
+		triggers.Nodes(s.PublicURL), web.Nodes(s.Egress), code.Nodes(), flow.Nodes(s.Store, s.Key), data.Nodes(), visual.Nodes(),
 		ai.Nodes(ai.Services{Providers: s.Providers, Store: s.Store, Key: s.Key, Skills: s.Skills, Plugins: s.Plugins}), tools.Nodes(s.Drafts),
 	)...)
 }
