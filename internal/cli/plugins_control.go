@@ -82,15 +82,15 @@ func isLocked(dataDir string) bool {
 
 // callPlugins sends a method to a path below /plugins, given in its parts.
 func callPlugins[R, B any](p pluginsAPI, method string, body B, parts ...string) (result R, err error) {
-	address := p.URL + "/api/v1/plugins"
+	address := []string{p.URL + "/api/v1/plugins"}
 	for _, part := range parts {
-		address += "/" + url.PathEscape(part)
+		address = append(address, url.PathEscape(part))
 	}
 	encoded, err := value.Of(body)
 	if err != nil {
 		return result, err
 	}
-	request, err := http.NewRequestWithContext(p.cmd.Context(), method, address, strings.NewReader(encoded.JSON()))
+	request, err := http.NewRequestWithContext(p.cmd.Context(), method, strings.Join(address, "/"), strings.NewReader(encoded.JSON()))
 	if err != nil {
 		return result, err
 	}

@@ -284,9 +284,10 @@ func IDOf(nodeType string) (pluginID string, ok bool) {
 
 // Needs returns what must run for a node to work, as an entry of Options.Only.
 func Needs(nodeType string, config value.Value) (name string, ok bool) {
-	if nodeType == agentType {
+	switch nodeType {
+	case agentType:
 		return agentType, true
-	} else if nodeType == attachType {
+	case attachType:
 		return config.Get("server").Text(), true
 	}
 	return IDOf(nodeType)

@@ -146,6 +146,7 @@ func newMCPServer() *mcp.Server {
 		n, _ := kept.Load(request.Session)
 		return say(n)
 	})
+	var holds atomic.Int64
 	add(mcp.Tool{Name: "do"}, func(ctx context.Context, _ *mcp.CallToolRequest, args value.Value) *mcp.CallToolResult {
 		switch args.Get("do").Text() {
 		case "fail":
@@ -157,7 +158,10 @@ func newMCPServer() *mcp.Server {
 			os.Exit(3)
 		case "flood":
 			_, _ = os.Stdout.Write(make([]byte, 65<<20))
+		case "count":
+			return say(holds.Load())
 		case "hold":
+			holds.Add(1)
 			<-ctx.Done()
 		case "freeze":
 			_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)

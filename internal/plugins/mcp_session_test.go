@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +21,8 @@ func TestRunsShareOneSessionAndLeaveNone(t *testing.T) {
 			if i%3 == 0 {
 				ctx, cancel := context.WithCancel(t.Context())
 				held := r.begin(ctx, kit+"do", `{"do":"hold"}`)
-				r.text(kit+"echo", `{}`)
+				// Over HTTP, a cancellation that overtook its call would be lost.
+				eventually(t, "the call to arrive", func() bool { return r.text(kit+"do", `{"do":"count"}`) == strconv.Itoa(i/3+1) })
 				cancel()
 				same(t, errors.Is(next(t, held).err, context.Canceled), true)
 			}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -177,4 +178,35 @@ func TestTheMCPKindPostsBareRequests(t *testing.T) {
 	const node = "action:plugin/@me/s/mcp__me_s"
 	same(t, r.run(node, `{"method":"ping"}`, `{}`).Output.Get("output").Text(), `{"jsonrpc":"2.0","id":1,"method":"ping","params":{}}`)
 	holds(t, r.fail(node, `{"method":"bad"}`), "no such method")
+}
+
+func TestASlowListenerHoldsNobodyUp(t *testing.T) {
+	r := newRig(t).script(`{"capabilities":["events:listener"],"events":["run:end"]}`, `
+		import { globalEventBus as bus } from "cortex/plugins";
+		bus.on("run:status", () => {});
+		bus.on("run:end", (event) => { console.log("heard", event); return new Promise(() => {}) });`).open()
+	for range 2 * queueLength {
+		r.Announce("run:end", func() value.Value { return value.Object(text("said", secret)) })
+	}
+	r.awaitLog("heard", 1)
+	holds(t, r.log.String(), "will not hear run:status", "[masked]")
+}
+
+func TestAPolicyThatCannotLoadStillFails(t *testing.T) {
+	r := newRig(t).script(`{"capabilities":["middleware:pre"],"hash":"00"}`, `export const middlewarePre = () => ({})`).open()
+	_, err := r.Hooks(step{})[0].Run(t.Context(), value.EmptyObject)
+	holds(t, err, "refused: the hash")
+	must(t, r.Enable(t.Context(), "s", false))
+	same(t, len(r.Hooks(step{})), 0)
+}
+
+func TestRemovingKeepsAFolderThatWasPutThereByHand(t *testing.T) {
+	r := newRig(t).withStore().script(`{}`, evaluator).open()
+	r.eval(`ctx.state.set("k", 1); return ""`)
+	must(t, r.Remove(t.Context(), "s"))
+	kept, _ := filepath.Glob(filepath.Join(r.dir, ".removed", "s-*"))
+	same(t, fmt.Sprint(len(kept), len(r.Status())), "1 0")
+	_, err := r.Install(t.Context(), kept[0])
+	must(t, err)
+	same(t, r.eval(`return ctx.state.list()`), "{}")
 }

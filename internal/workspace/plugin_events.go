@@ -22,7 +22,9 @@ type teller struct {
 
 func (t teller) hearsSteps() bool { return t.bus.Listens("step:status") || t.bus.Listens("step:end") }
 
-func (t teller) WantsSteps(pipeline string) bool { return t.hearsSteps() || t.next.WantsSteps(pipeline) }
+func (t teller) WantsSteps(pipeline string) bool {
+	return t.hearsSteps() || t.next.WantsSteps(pipeline)
+}
 
 func (t teller) Committed(update engine.Update) {
 	t.next.Committed(update)

@@ -10,6 +10,9 @@ export const tools = [
       params: [{ name: "name", type: "string", description: "Whom to greet", required: true }],
       capabilities: [],
     },
-    execute: (args: { name: string }, ctx: Context) => ({ success: true, output: `${ctx.config.get("greeting")}, ${args.name}` }),
+    execute: (args: { name: string }, ctx: Context) => ({
+      success: true,
+      output: `${ctx.config.get("greeting")}, ${args.name}`,
+    }),
   },
 ];

@@ -58,7 +58,9 @@ const context = {
   config: new Proxy(configCalls, {
     get: (calls, key) => (key in calls || typeof key === "symbol" ? calls[key] : own(settings(), key)),
   }),
-  logger: Object.fromEntries(["debug", "info", "warn", "error"].map((level) => [level, (...parts) => host.log(level, parts)])),
+  logger: Object.fromEntries(
+    ["debug", "info", "warn", "error"].map((level) => [level, (...parts) => host.log(level, parts)]),
+  ),
   host: {
     registerTool: register,
     unregisterTool(name) {
@@ -83,7 +85,11 @@ export function __serve(namespace) {
     await run("onLoad");
     for (const tool of plugin.tools ?? []) register(tool);
     await run("onActivate");
-    announce = () => host.call("tools", { tools: Array.from(tools.values(), (tool) => tool.definition), exports: Object.keys(plugin) });
+    announce = () =>
+      host.call("tools", {
+        tools: Array.from(tools.values(), (tool) => tool.definition),
+        exports: Object.keys(plugin),
+      });
     announce();
   });
   host.handle("stop", async () => {
@@ -98,7 +104,9 @@ export function __serve(namespace) {
   });
 
   host.handle("execute", ({ tool, args, context: step }) =>
-    tools.get(tool).execute(args, { ...context, ...step, workingDir: identity.dir, workspaceDir: identity.dir, onProgress() {} }),
+    tools
+      .get(tool)
+      .execute(args, { ...context, ...step, workingDir: identity.dir, workspaceDir: identity.dir, onProgress() {} }),
   );
   host.handle("hook", async ({ hook, moment }) => {
     const changed = {};
@@ -117,7 +125,9 @@ export function __serve(namespace) {
   host.handle("command", async ({ name, options }) => {
     const listed = Array.from(plugin.cliCommands ?? []).find((command) => command.name === name);
     const camelName = name.replace(/[-:](\w)/g, (_, letter) => letter.toUpperCase());
-    const command = [plugin[name], plugin[camelName], listed?.handler, listed?.action, plugin.default].find((found) => typeof found === "function");
+    const command = [plugin[name], plugin[camelName], listed?.handler, listed?.action, plugin.default].find(
+      (found) => typeof found === "function",
+    );
     if (!command) throw `it exports no function named ${name}, and no default one`;
     const lines = [];
     const { log } = console;

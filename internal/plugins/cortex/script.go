@@ -104,7 +104,8 @@ func (s *script) serve(method string, params value.Value) (value.Value, error) {
 		}
 		return value.Null, nil
 	case "listen":
-		return value.Null, s.listen(params.Get("type").Text(), params.Get("on").IsTrue())
+		s.listen(params.Get("type").Text(), params.Get("on").IsTrue())
+		return value.Null, nil
 	case "emit":
 		if err := s.env.Access.Need(driver.Listener); err != nil {
 			return value.Null, err
@@ -128,7 +129,7 @@ func (s *script) exportNotes(exports value.Value) (notes []string) {
 }
 
 // listen only warns of a refusal, so that a denied listener does not cost a plugin its tools.
-func (s *script) listen(eventType string, on bool) error {
+func (s *script) listen(eventType string, on bool) {
 	switch {
 	case !on:
 		s.listening.Delete(eventType)
@@ -137,7 +138,6 @@ func (s *script) listen(eventType string, on bool) error {
 	default:
 		s.listening.Store(eventType, true)
 	}
-	return nil
 }
 
 func (s *script) runTool(ctx context.Context, tool string, args value.Value, call *catalog.Call) (string, error) {

@@ -4,6 +4,10 @@
 @external("env", "host_log")
 declare function hostLog(text: ArrayBuffer, length: i32): void;
 
+const SPACE = 32;
+const QUOTE = 34;
+const BACKSLASH = 92;
+
 const TOOLS = `{"abi_version": 1, "tools": [{
   "name": "count_words", "description": "Counts the words in a text",
   "params": [{"name": "text", "type": "string", "description": "The text", "required": true}]
@@ -41,8 +45,9 @@ export function plugin_execute_tool(_name: usize, _nameLength: i32, args: usize,
   }
   let words = 0;
   let inWord = false;
-  for (let at = json.indexOf(key) + key.length; json.charAt(at) !== '"'; at++) {
-    const blank = json.charAt(at) === "\\" ? "nrt".includes(json.charAt(++at)) : json.charAt(at) === " ";
+  for (let at = json.indexOf(key) + key.length; json.charCodeAt(at) !== QUOTE; at++) {
+    const code = json.charCodeAt(at);
+    const blank = code === BACKSLASH ? "nrt".includes(json.charAt(++at)) : code === SPACE;
     if (!blank && !inWord) words++;
     inWord = !blank;
   }

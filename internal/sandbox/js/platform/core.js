@@ -37,7 +37,9 @@
 
   host.describe = (error) => {
     if (!(error instanceof Error)) return typeof error === "string" ? error : show(error);
-    const frames = String(error.stack).split("\n").filter((line) => /^\s+at /.test(line) && !/host:|native/.test(line));
+    const frames = String(error.stack)
+      .split("\n")
+      .filter((line) => /^\s+at /.test(line) && !/host:|native/.test(line));
     const place = /([^\s(]+):(\d+):\d+/.exec(frames[0] ?? "");
     return `${error.name}: ${error.message}${place ? ` (${place[1]}, line ${place[2]})` : ""}`;
   };
@@ -86,27 +88,38 @@
   host.log = (level, parts) => void host.call("log", { level, message: parts.map(show).join(" ") });
   host.unhandled = (error) => host.log("error", ["uncaught:", error]);
   globalThis.console = {};
-  for (const [name, level] of Object.entries({ log: "info", info: "info", table: "info", dir: "info", debug: "debug", trace: "debug", warn: "warn", error: "error" })) {
+  for (const [name, level] of Object.entries({
+    log: "info",
+    info: "info",
+    table: "info",
+    dir: "info",
+    debug: "debug",
+    trace: "debug",
+    warn: "warn",
+    error: "error",
+  })) {
     console[name] = (...parts) => host.log(level, parts);
   }
 
   const timers = new Map();
   let lastTimer = 0;
-  const schedule = (repeats) => (work, delay, ...args) => {
-    const id = ++lastTimer;
-    const wait = Math.min(Math.max(Number(delay) || 0, repeats ? 1 : 0), 2 ** 31);
-    const fire = () => {
-      if (repeats) timers.set(id, native.setTimer(fire, wait));
-      else timers.delete(id);
-      try {
-        work(...args);
-      } catch (error) {
-        host.unhandled(error);
-      }
+  const schedule =
+    (repeats) =>
+    (work, delay, ...args) => {
+      const id = ++lastTimer;
+      const wait = Math.min(Math.max(Number(delay) || 0, repeats ? 1 : 0), 2 ** 31);
+      const fire = () => {
+        if (repeats) timers.set(id, native.setTimer(fire, wait));
+        else timers.delete(id);
+        try {
+          work(...args);
+        } catch (error) {
+          host.unhandled(error);
+        }
+      };
+      timers.set(id, native.setTimer(fire, wait));
+      return id;
     };
-    timers.set(id, native.setTimer(fire, wait));
-    return id;
-  };
   const cancel = (id) => {
     native.clearTimer(timers.get(id) ?? 0);
     timers.delete(id);

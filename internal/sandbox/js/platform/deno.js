@@ -17,7 +17,11 @@
   };
   const none = () => ({});
   const recursive = (options) => ({ recursive: Boolean(options?.recursive) });
-  const written = (data, options) => ({ data: host.toBase64(data), append: Boolean(options?.append), createNew: Boolean(options?.createNew) });
+  const written = (data, options) => ({
+    data: host.toBase64(data),
+    append: Boolean(options?.append),
+    createNew: Boolean(options?.createNew),
+  });
   offer("readFile", "fs.read", none, host.fromBase64);
   offer("readTextFile", "fs.read", none, (data) => new TextDecoder().decode(host.fromBase64(data)));
   offer("writeFile", "fs.write", written);
@@ -35,7 +39,13 @@
     },
   });
 
-  const outputOf = ({ code, stdout, stderr }) => ({ code, success: code === 0, signal: null, stdout: host.fromBase64(stdout), stderr: host.fromBase64(stderr) });
+  const outputOf = ({ code, stdout, stderr }) => ({
+    code,
+    success: code === 0,
+    signal: null,
+    stdout: host.fromBase64(stdout),
+    stderr: host.fromBase64(stderr),
+  });
   Deno.Command = class Command {
     #params;
     #signal;
@@ -69,10 +79,14 @@
       host.call("socket.close", { id: this.rid });
     }
   }
-  const connect = (tls) => async ({ hostname = "127.0.0.1", port }) => new Conn(await host.start("socket.connect", { hostname, port, tls }));
+  const connect =
+    (tls) =>
+    async ({ hostname = "127.0.0.1", port }) =>
+      new Conn(await host.start("socket.connect", { hostname, port, tls }));
   Deno.connect = connect(false);
   Deno.connectTls = connect(true);
-  Deno.startTls = async (conn, { hostname = "127.0.0.1" } = {}) => new Conn(await host.start("socket.secure", { id: conn.rid, hostname }));
+  Deno.startTls = async (conn, { hostname = "127.0.0.1" } = {}) =>
+    new Conn(await host.start("socket.secure", { id: conn.rid, hostname }));
 
   globalThis.Deno = Deno;
 })(__host);

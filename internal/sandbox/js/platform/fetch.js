@@ -47,7 +47,10 @@
     const boundary = crypto.randomUUID();
     const quote = (text) => `"${text.replace(/["\r\n]/g, encodeURIComponent)}"`;
     const parts = Array.from(form, ([name, item]) => {
-      const file = item instanceof Blob ? `; filename=${quote(item.name)}\r\nContent-Type: ${item.type.replace(/[\r\n]/g, "") || "application/octet-stream"}` : "";
+      const file =
+        item instanceof Blob
+          ? `; filename=${quote(item.name)}\r\nContent-Type: ${item.type.replace(/[\r\n]/g, "") || "application/octet-stream"}`
+          : "";
       return [`--${boundary}\r\nContent-Disposition: form-data; name=${quote(name)}${file}\r\n\r\n`, item, "\r\n"];
     });
     return new Blob([...parts.flat(), `--${boundary}--\r\n`], { type: `multipart/form-data; boundary=${boundary}` });
@@ -55,8 +58,11 @@
   const blobOf = (body) => {
     if (body instanceof Blob) return body;
     if (body instanceof FormData) return multipart(body);
-    if (body instanceof URLSearchParams) return new Blob([body], { type: "application/x-www-form-urlencoded;charset=UTF-8" });
-    return new Blob([body], { type: body instanceof ArrayBuffer || ArrayBuffer.isView(body) ? "" : "text/plain;charset=UTF-8" });
+    if (body instanceof URLSearchParams)
+      return new Blob([body], { type: "application/x-www-form-urlencoded;charset=UTF-8" });
+    return new Blob([body], {
+      type: body instanceof ArrayBuffer || ArrayBuffer.isView(body) ? "" : "text/plain;charset=UTF-8",
+    });
   };
 
   class Message extends Body {
@@ -80,7 +86,11 @@
       const chunks = this[content].length ? [this[content]] : [];
       const read = async () => ({ done: chunks.length === 0, value: chunks.pop() });
       const cancel = async () => {};
-      return { cancel, getReader: () => ({ read, cancel, releaseLock() {} }), [Symbol.asyncIterator]: () => ({ next: read }) };
+      return {
+        cancel,
+        getReader: () => ({ read, cancel, releaseLock() {} }),
+        [Symbol.asyncIterator]: () => ({ next: read }),
+      };
     }
   }
 
@@ -88,7 +98,12 @@
     constructor(input, init = {}) {
       const from = input instanceof Request ? input : { url: new URL(input).href, method: "GET" };
       super(init.body ?? from[content], init.headers ?? from.headers);
-      Object.assign(this, { url: from.url, method: (init.method ?? from.method).toUpperCase(), signal: init.signal ?? from.signal, redirect: init.redirect ?? from.redirect });
+      Object.assign(this, {
+        url: from.url,
+        method: (init.method ?? from.method).toUpperCase(),
+        signal: init.signal ?? from.signal,
+        redirect: init.redirect ?? from.redirect,
+      });
     }
   }
 
@@ -105,9 +120,23 @@
   const fetch = async (input, init) => {
     const request = new Request(input, init);
     const { url, method, signal, redirect = "follow" } = request;
-    const answer = await host.start("fetch", { url, method, headers: [...request.headers], body: host.toBase64(request[content]), manual: redirect !== "follow" }, signal);
-    if (redirect === "error" && [301, 302, 303, 307, 308].includes(answer.status)) throw new TypeError("The server redirected the request.");
-    return Object.assign(new Response(host.fromBase64(answer.body), answer), { url: answer.url, redirected: answer.url !== url });
+    const answer = await host.start(
+      "fetch",
+      {
+        url,
+        method,
+        headers: [...request.headers],
+        body: host.toBase64(request[content]),
+        manual: redirect !== "follow",
+      },
+      signal,
+    );
+    if (redirect === "error" && [301, 302, 303, 307, 308].includes(answer.status))
+      throw new TypeError("The server redirected the request.");
+    return Object.assign(new Response(host.fromBase64(answer.body), answer), {
+      url: answer.url,
+      redirected: answer.url !== url,
+    });
   };
 
   Object.assign(globalThis, { Blob, Headers, FormData, Request, Response, fetch });

@@ -62,7 +62,8 @@
 
   const btoa = (data) => {
     const text = String(data);
-    if (/[\u0100-\uffff]/.test(text)) throw new DOMException("The string has characters outside Latin-1.", "InvalidCharacterError");
+    if (/[\u0100-\uffff]/.test(text))
+      throw new DOMException("The string has characters outside Latin-1.", "InvalidCharacterError");
     return host.toBase64(Uint8Array.from(text, (character) => character.charCodeAt(0)));
   };
   const atob = (text) => {
@@ -179,7 +180,11 @@
       .replace(/[!'()~]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)
       .replace(/%20/g, "+");
   const formUnescape = (text) =>
-    text.replace(/\+/g, " ").replace(/(%[0-9a-f]{2})+/gi, (run) => native.decode(Uint8Array.from(run.slice(1).split("%"), (hex) => Number.parseInt(hex, 16))));
+    text
+      .replace(/\+/g, " ")
+      .replace(/(%[0-9a-f]{2})+/gi, (run) =>
+        native.decode(Uint8Array.from(run.slice(1).split("%"), (hex) => Number.parseInt(hex, 16))),
+      );
   const splitQuery = (query) =>
     query
       .replace(/^\?/, "")
@@ -232,12 +237,37 @@
             this.href = URL.#write({ ...this.#parts, ...write(String(text)) });
           },
         });
-      for (const name of ["username", "password", "hostname", "port"]) part(name, (p) => p[name], (text) => ({ [name]: text }));
-      part("protocol", (p) => p.protocol, (text) => ({ protocol: text.replace(/:?$/, ":") }));
-      part("host", (p) => p.hostname + (p.port && `:${p.port}`), (text) => ({ hostname: text, port: "" }));
-      part("pathname", (p) => p.pathname, (text) => ({ pathname: text.replace(/^\/?/, "/").replace(/[?#]/g, encodeURIComponent) }));
-      part("search", (p) => p.query && `?${p.query}`, (text) => ({ query: text.replace(/^\?/, "").replace(/#/g, "%23") }));
-      part("hash", (p) => p.fragment && `#${p.fragment}`, (text) => ({ fragment: text.replace(/^#/, "") }));
+      for (const name of ["username", "password", "hostname", "port"])
+        part(
+          name,
+          (p) => p[name],
+          (text) => ({ [name]: text }),
+        );
+      part(
+        "protocol",
+        (p) => p.protocol,
+        (text) => ({ protocol: text.replace(/:?$/, ":") }),
+      );
+      part(
+        "host",
+        (p) => p.hostname + (p.port && `:${p.port}`),
+        (text) => ({ hostname: text, port: "" }),
+      );
+      part(
+        "pathname",
+        (p) => p.pathname,
+        (text) => ({ pathname: text.replace(/^\/?/, "/").replace(/[?#]/g, encodeURIComponent) }),
+      );
+      part(
+        "search",
+        (p) => p.query && `?${p.query}`,
+        (text) => ({ query: text.replace(/^\?/, "").replace(/#/g, "%23") }),
+      );
+      part(
+        "hash",
+        (p) => p.fragment && `#${p.fragment}`,
+        (text) => ({ fragment: text.replace(/^#/, "") }),
+      );
     }
     static #write(p) {
       const user = p.username || p.password ? `${p.username}${p.password && `:${p.password}`}@` : "";
@@ -274,7 +304,8 @@
   }
 
   const clone = (data, seen) => {
-    if (typeof data === "function" || typeof data === "symbol") throw new DOMException("It could not be cloned.", "DataCloneError");
+    if (typeof data === "function" || typeof data === "symbol")
+      throw new DOMException("It could not be cloned.", "DataCloneError");
     if (data === null || typeof data !== "object") return data;
     if (seen.has(data)) return seen.get(data);
     if (data instanceof Date || data instanceof RegExp) return new data.constructor(data);
@@ -285,7 +316,12 @@
     if (data instanceof Map) for (const [key, item] of data) copy.set(clone(key, seen), clone(item, seen));
     if (data instanceof Set) for (const item of data) copy.add(clone(item, seen));
     for (const [key, item] of Object.entries(data)) {
-      Object.defineProperty(copy, key, { value: clone(item, seen), enumerable: true, writable: true, configurable: true });
+      Object.defineProperty(copy, key, {
+        value: clone(item, seen),
+        enumerable: true,
+        writable: true,
+        configurable: true,
+      });
     }
     return copy;
   };
@@ -302,9 +338,23 @@
       const hex = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
       return hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
     },
-    subtle: { digest: async (algorithm, data) => native.digest((algorithm.name ?? algorithm).toUpperCase(), host.bytesOf(data)) },
+    subtle: {
+      digest: async (algorithm, data) => native.digest((algorithm.name ?? algorithm).toUpperCase(), host.bytesOf(data)),
+    },
   };
 
   const structuredClone = (data) => clone(data, new Map());
-  Object.assign(globalThis, { DOMException, TextEncoder, TextDecoder, btoa, atob, AbortSignal, AbortController, URLSearchParams, URL, structuredClone, crypto });
+  Object.assign(globalThis, {
+    DOMException,
+    TextEncoder,
+    TextDecoder,
+    btoa,
+    atob,
+    AbortSignal,
+    AbortController,
+    URLSearchParams,
+    URL,
+    structuredClone,
+    crypto,
+  });
 })(__host);
