@@ -4,7 +4,7 @@ BIN := $(CURDIR)/bin/emerald
 CACHE := $(CURDIR)/.cache
 LINT_VERSION := 2.12.2
 LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
-PACKAGES := web/node_modules/.package-lock.json testdata/mcp/node_modules/.package-lock.json
+PACKAGES := web/node_modules/.package-lock.json testdata/mcp/node_modules/.package-lock.json testdata/wasm/node_modules/.package-lock.json
 
 # Property tests draw the same cases each time, unless RAPID_SEED says otherwise.
 export RAPID_SEED ?= 1
@@ -62,5 +62,8 @@ $(CACHE)/bench/nodered/node_modules: bench/server/nodered/package.json
 	mkdir -p $(@D) && cp $< $(@D)
 	npm --prefix $(@D) install --ignore-scripts --omit=dev --no-audit --no-fund && touch $@
 
-bench: build $(BENCH_NODE) $(CACHE)/bench/nodered/node_modules
-	go run ./bench/server -emerald $(BIN) -node $(BENCH_NODE) $(WORKLOADS)
+bench: build browser $(PACKAGES) $(BENCH_NODE) $(CACHE)/bench/nodered/node_modules
+	go run ./bench/server -emerald $(BIN) -node $(BENCH_NODE)
+	go run ./bench/agent
+	go run ./bench/plugins
+	EMERALD_BIN=$(BIN) npm --prefix web run bench

@@ -118,6 +118,7 @@ func serve(ctx context.Context, s *settings, files []workspace.File, stderr io.W
 	fmt.Fprintf(stderr, "Emerald is ready at %s\n", local)
 
 	<-ctx.Done()
+	a.Engine.Stop()
 	a.Log.Info("stopping; steps in flight may finish, and the next start carries on")
 	shutDown(server, func() { a.drain(s.StopGrace.Duration) })
 	background.Wait()

@@ -156,16 +156,20 @@ func (e *Engine) Open(ctx context.Context) error {
 	return nil
 }
 
+// Stop refuses new runs, and lets those without a waiting caller begin no further step.
+func (e *Engine) Stop() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.stage.CompareAndSwap(serving, finishingCalls) && e.busy == 0 {
+		close(e.idle)
+	}
+}
+
 // Close stops gracefully. Steps in flight get the whole grace to finish, and
 // runs whose caller is waiting may start new steps for half of it. Whatever
 // remains is on disk, and goes on at the next Open.
 func (e *Engine) Close(grace time.Duration) {
-	e.mu.Lock()
-	e.stage.Store(finishingCalls)
-	if e.busy == 0 {
-		close(e.idle)
-	}
-	e.mu.Unlock()
+	e.Stop()
 	halfway := time.AfterFunc(grace/2, func() { e.stage.Store(finishingSteps) })
 	defer halfway.Stop()
 	deadline := time.AfterFunc(grace, e.abort)
