@@ -32,10 +32,13 @@ browser:
 	@command -v npm >/dev/null || { echo "npm is missing: install Node.js 20.19 or later"; exit 1; }
 	npm --prefix $* ci --no-audit --no-fund
 
+# All scripts outside the editor, but for AssemblyScript, which Biome cannot parse.
+SCRIPTS = $(shell git ls-files '*.js' '*.mjs' '*.ts' ':!web' ':!*/assembly/*' ':!*/wasm/*')
 lint: $(LINT) $(PACKAGES)
 	$(LINT) run
 	npm --prefix web run lint
 	npm --prefix web run typecheck
+	web/node_modules/.bin/biome check --error-on-warnings --config-path=web/biome.json $(SCRIPTS)
 
 # The prebuilt linter saves minutes; without micromamba it is built from source.
 $(LINT):
