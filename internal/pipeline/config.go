@@ -39,7 +39,7 @@ func compileConfig(at place, def *catalog.Node, node *Node) *Config {
 		return c // it never runs, so what is unfinished in it harms nothing
 	}
 	before := len(*at.problems)
-	compiler := fieldCompiler{loose: def.Loose}
+	compiler := fieldCompiler{loose: def.Loose, initial: def.Defaults}
 	fields := def.Fields
 	if def.Escape != nil {
 		fields = slices.Clone(fields)

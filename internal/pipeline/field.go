@@ -25,7 +25,9 @@ type compiledField struct {
 type fieldCompiler struct {
 	// loose leaves the judging of values to the node, as plugins expect.
 	loose bool
-	uses  []use
+	// initial is the config of a new node. Whether a key of it may be left out is for a loose node to say.
+	initial value.Value
+	uses    []use
 }
 
 func (c *fieldCompiler) object(at place, fields []nodespec.Field, written value.Value) []compiledField {
@@ -53,7 +55,7 @@ func (c *fieldCompiler) object(at place, fields []nodespec.Field, written value.
 	for i := range fields {
 		f := &fields[i]
 		v := written.Get(f.Name)
-		if !applies(f, fields, written) {
+		if !applies(f, fields, written) || c.loose && v.IsZero() && c.initial.Get(f.Name).Text() != "" {
 			continue
 		}
 		if f.Default != nil && !c.loose && !isSet(f, v) {

@@ -15,6 +15,7 @@ import (
 	"github.com/emerald-flow/emerald/internal/nodes/web"
 	"github.com/emerald-flow/emerald/internal/pipeline"
 	"github.com/emerald-flow/emerald/internal/value"
+	"github.com/emerald-flow/emerald/pkg/nodespec"
 	"pgregory.net/rapid"
 )
 
@@ -69,6 +70,17 @@ edges:
 		if i >= len(want) || i >= len(lines) || !strings.HasPrefix(lines[i], want[i]) {
 			t.Fatalf("problem %d differs:\n%s", i+1, got)
 		}
+	}
+}
+
+func TestAPluginDecidesWhetherAFieldWithAnInitialValueMayBeLeftOut(t *testing.T) {
+	plugin := catalog.NewSet(&catalog.Node{Loose: true, Spec: catalog.Spec{
+		Type: "trigger:plugin/p/n", Label: "N", Defaults: value.MustParse(`{"method":"GET","url":""}`),
+		Fields: []nodespec.Field{{Name: "method", Type: nodespec.String, Required: true}, {Name: "url", Type: nodespec.String, Required: true}},
+	}})
+	_, problems := pipeline.Compile(parse(t, "nodes: [{id: n, type: trigger:plugin/p/n}]"), plugin)
+	if got, want := problems.Error(), `node "n": url: url is required`; got != want {
+		t.Fatalf("got %q, want %q", got, want)
 	}
 }
 
