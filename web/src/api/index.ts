@@ -1,6 +1,14 @@
 import { http, serverUrl, unwrap } from "./client";
 import type { JsonObject } from "./json";
-import type { Document, PreviewRequest, ProviderForm, ResumeRequest, RunRequest, RunStatus } from "./types";
+import type {
+  Document,
+  PermissionChange,
+  PreviewRequest,
+  ProviderForm,
+  ResumeRequest,
+  RunRequest,
+  RunStatus,
+} from "./types";
 
 const at = (id: string) => ({ params: { path: { id } } });
 const items = <T>(list: { items: T[] }) => list.items;
@@ -69,5 +77,20 @@ export const api = {
     unwrap(http.POST("/providers/{name}/test", { params: { path: { name } }, body })),
   deleteProvider: (name: string) => unwrap(http.DELETE("/providers/{name}", { params: { path: { name } } })),
   plugins: () => unwrap(http.GET("/plugins")),
+  plugin: (id: string) => unwrap(http.GET("/plugins/{id}", at(id))),
+  installPlugin: (source: string) => unwrap(http.POST("/plugins", { body: { source } })),
+  updatePlugin: (id: string) => unwrap(http.POST("/plugins/{id}/update", { ...at(id), body: {} })),
+  enablePlugin: (id: string) => unwrap(http.POST("/plugins/{id}/enable", at(id))),
+  disablePlugin: (id: string) => unwrap(http.POST("/plugins/{id}/disable", at(id))),
+  removePlugin: (id: string) => unwrap(http.DELETE("/plugins/{id}", at(id))),
+  verifyPlugin: (id: string) => unwrap(http.GET("/plugins/{id}/verification", at(id))),
+  permit: (id: string, body: PermissionChange) => unwrap(http.PATCH("/plugins/{id}/permissions", { ...at(id), body })),
+  pluginSettings: (id: string) => unwrap(http.GET("/plugins/{id}/settings", at(id))),
+  setPluginSettings: (id: string, values: JsonObject) =>
+    unwrap(http.PATCH("/plugins/{id}/settings", { ...at(id), body: { values } })),
+  pluginLog: (id: string, after?: number) =>
+    unwrap(http.GET("/plugins/{id}/logs", { params: { path: { id }, query: { after } } })).then(items),
+  openPanel: (id: string, panel: string) =>
+    unwrap(http.POST("/plugins/{id}/panels/{panel}", { params: { path: { id, panel } } })),
   reloadPlugins: () => unwrap(http.POST("/plugins/reload")),
 };

@@ -16,6 +16,7 @@ const HistoryPage = lazy(() => import("@/features/pipeline/history/HistoryPage")
 const RunPage = lazy(() => import("@/features/pipeline/run/RunPage"));
 const RunsPage = lazy(() => import("@/features/runs/RunsPage"));
 const ApprovalsPage = lazy(() => import("@/features/approvals/ApprovalsPage"));
+const PluginPage = lazy(() => import("@/features/settings/plugin/PluginPage"));
 const SettingsPage = lazy(() => import("@/features/settings/SettingsPage"));
 
 function Screens() {
@@ -32,6 +33,7 @@ function Screens() {
           <Route path="/runs" component={RunsPage} />
           <Route path="/runs/:id">{({ id }) => <RunPage id={id} />}</Route>
           <Route path="/approvals" component={ApprovalsPage} />
+          <Route path="/settings/plugins/*">{(params) => <PluginPage id={params["*"] ?? ""} />}</Route>
           <Route path="/settings/:tab?">{({ tab }) => <SettingsPage tab={tab} />}</Route>
           <Route path="/(setup|pipelines)">
             <Redirect to="/" replace />

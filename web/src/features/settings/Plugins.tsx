@@ -1,21 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
-import { Puzzle, RefreshCw } from "lucide-react";
+import { Plus, Puzzle, RefreshCw } from "lucide-react";
+import { useState } from "react";
+import { Link, useLocation } from "wouter";
 import { api } from "@/api";
 import { queries, refresh } from "@/api/queries";
 import { Button } from "@/ui/Button";
-import { plural } from "@/ui/format";
-import { NodeIcon } from "@/ui/NodeIcon";
+import { FormDialog } from "@/ui/Dialog";
+import { TextField } from "@/ui/inputs";
 import { Section } from "@/ui/Page";
-import { Badge } from "@/ui/Status";
-import { Awaiting, Empty, Notice } from "@/ui/states";
+import { Awaiting, Empty } from "@/ui/states";
 import { toast } from "@/ui/toast";
-
-const STATES = {
-  ready: <Badge tone="good">Ready</Badge>,
-  restarting: <Badge tone="warn">Restarting</Badge>,
-  disabled: <Badge>Disabled</Badge>,
-  failed: <Badge tone="danger">Failed</Badge>,
-};
+import { PluginSummary } from "./plugin/PluginSummary";
 
 async function reload() {
   await api.reloadPlugins();
@@ -25,7 +20,13 @@ async function reload() {
 
 export function Plugins() {
   const plugins = useQuery({ ...queries.plugins, refetchInterval: 5000 });
-  const { data: specs } = useQuery(queries.specs);
+  const [, navigate] = useLocation();
+  const [installing, setInstalling] = useState(false);
+  const install = async (source: string) => {
+    const { id } = await api.installPlugin(source);
+    await refresh(queries.specs);
+    navigate(`/settings/plugins/${id}`);
+  };
   if (!plugins.data) return <Awaiting queries={[plugins]} />;
   const { dir, items } = plugins.data;
   return (
@@ -37,60 +38,58 @@ export function Plugins() {
         </>
       }
       actions={
-        <Button icon={RefreshCw} onClick={reload}>
-          Reload
-        </Button>
+        <div className="flex gap-2">
+          <Button icon={RefreshCw} onClick={reload}>
+            Reload
+          </Button>
+          <Button icon={Plus} onClick={() => setInstalling(true)}>
+            Install a plugin
+          </Button>
+        </div>
       }
     >
       {!items.length && (
         <div className="card">
           <Empty icon={Puzzle} title="No plugins yet">
-            Put a folder with a plugin.json and its program there, then press Reload.
+            Install one, or put its folder there and press Reload.
           </Empty>
         </div>
       )}
       <ul className="space-y-3">
         {items.map((plugin) => (
           <li key={plugin.dir} className="card space-y-3 p-4">
-            <div>
-              <div className="flex items-center gap-2">
-                <h3 className="font-semibold">{plugin.name || plugin.id || plugin.dir}</h3>
-                <span className="mr-auto text-muted text-xs">{plugin.version}</span>
-                {STATES[plugin.state]}
-              </div>
-              <p className="text-muted">{plugin.description}</p>
-              <p className="mt-1 break-all font-mono text-muted text-xs">{plugin.dir}</p>
-            </div>
-            {plugin.problems.map((problem) => (
-              <Notice key={problem} tone={plugin.state === "failed" ? "danger" : "warn"}>
-                {problem}
-              </Notice>
-            ))}
-            {plugin.servers.map(({ name, transport, state, tools }) => (
-              <p key={name} className="flex items-center gap-2 text-xs">
-                MCP server {name}
-                <span className="text-muted">
-                  {transport} · {plural(tools, "tool")}
-                </span>
-                {STATES[state]}
-              </p>
-            ))}
-            {plugin.skills.length > 0 && <p className="text-xs">Skills: {plugin.skills.join(", ")}</p>}
-            <div className="flex flex-wrap gap-2 empty:hidden">
-              {plugin.nodes.map((type) => (
-                <span
-                  key={type}
-                  title={type}
-                  className="flex items-center gap-2 rounded-lg border py-1 pr-2.5 pl-1 text-xs"
-                >
-                  <NodeIcon small spec={specs?.get(type)} />
-                  {specs?.get(type)?.label ?? type}
-                </span>
-              ))}
-            </div>
+            <PluginSummary
+              plugin={plugin}
+              name={
+                plugin.id ? (
+                  <Link href={`/settings/plugins/${plugin.id}`} className="link">
+                    {plugin.name || plugin.id}
+                  </Link>
+                ) : (
+                  plugin.dir
+                )
+              }
+            />
           </li>
         ))}
       </ul>
+      {installing && (
+        <FormDialog
+          title="Install a plugin"
+          description="It is copied into the plugins folder and started. Install only what you trust."
+          action="Install"
+          onClose={() => setInstalling(false)}
+          onSubmit={(value) => install(value("source").trim())}
+        >
+          <TextField
+            label="Source"
+            name="source"
+            required
+            autoComplete="off"
+            hint="A folder on the server, or the address of a git repository."
+          />
+        </FormDialog>
+      )}
     </Section>
   );
 }

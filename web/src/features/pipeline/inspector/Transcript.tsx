@@ -6,7 +6,7 @@ import { isObject, printJson } from "@/api/json";
 import type { Node } from "@/api/types";
 import { phaseOf } from "@/graph/steps";
 import { plural } from "@/ui/format";
-import { StatusIcon } from "@/ui/Status";
+import { Badge, StatusIcon } from "@/ui/Status";
 import { Awaiting, Empty, Notice } from "@/ui/states";
 import { useBoardState } from "../canvas/board";
 import { useStep } from "./step";
@@ -18,6 +18,15 @@ interface Call {
   pass?: number;
   result?: unknown;
   error?: string;
+  blocked?: boolean;
+}
+
+/** What a plugin's hook did to the step. */
+interface Effect {
+  plugin: string;
+  stage: string;
+  type: string;
+  value: unknown;
 }
 
 /** What a model said in one turn. */
@@ -27,6 +36,7 @@ interface Note {
   calls?: Call[];
   repair?: string;
   final?: boolean;
+  hooks?: { effects?: Effect[] };
 }
 
 const SHOWN_LENGTH = 20_000;
@@ -89,6 +99,7 @@ function ToolCall({ call, run, agent, firstPass }: { call: Call; run: string; ag
     <>
       {status && <StatusIcon status={status} className="size-3.5" />}
       <code className="font-medium">{call.name}</code>
+      {call.blocked && <Badge tone="danger">Blocked</Badge>}
       <code className="truncate text-muted">{printJson(call.arguments).slice(0, 200)}</code>
     </>
   );
@@ -118,6 +129,7 @@ export function Transcript({ node }: { node: Node }) {
     .map((round) => ({ note: (round.note ?? {}) as Note, firstPass: round.first_pass }))
     .filter(({ note }) => !(note.final && output));
   if (output) turns.push({ note: { text: output.content, reasoning: output.reasoning } as Note, firstPass: 0 });
+  const effects = (output?.hooks as Effect[] | undefined) ?? turns.flatMap(({ note }) => note.hooks?.effects ?? []);
   const prompt = output?.prompt ?? config?.prompt;
   const tokens = isObject(output?.usage) ? Number(output.usage.total_tokens) : 0;
   return (
@@ -156,6 +168,11 @@ export function Transcript({ node }: { node: Node }) {
           {error}
         </Notice>
       )}
+      {effects.map(({ plugin, stage, type, value }, index) => (
+        <Fold key={String(index)} summary={`Hook of ${plugin} at ${stage}: ${type}`}>
+          <Text mono value={value} />
+        </Fold>
+      ))}
       {tokens > 0 && <p className="text-muted text-xs">{plural(tokens, "token")} in all</p>}
     </section>
   );
