@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/emerald-flow/emerald/internal/catalog"
+	"github.com/emerald-flow/emerald/internal/original"
 	"github.com/emerald-flow/emerald/internal/pipeline"
 	"github.com/emerald-flow/emerald/internal/templating"
 	"github.com/emerald-flow/emerald/internal/value"
@@ -20,6 +21,12 @@ type SentDocument struct {
 // WithDocument carries one back.
 type WithDocument struct {
 	Document *pipeline.Document `json:"document"`
+}
+
+// ParsedDocument is a document that was read from text.
+type ParsedDocument struct {
+	Document *pipeline.Document `json:"document"`
+	Problems []pipeline.Problem `json:"problems,omitempty" doc:"For an export of the original Emerald, what differs here"`
 }
 
 // DocumentText is a document as YAML or JSON.
@@ -69,12 +76,13 @@ func (s *server) editingRoutes() {
 	answer(s, "POST /documents/validate", "Validate a document", http.StatusOK, func(ctx context.Context, in *struct{ Body SentDocument }) (Verdict, error) {
 		return Verdict{w.Validate(ctx, in.Body.Document.Value)}, nil
 	})
-	answer(s, "POST /documents/parse", "Parse a document", http.StatusOK, func(_ context.Context, in *struct{ Body DocumentText }) (WithDocument, error) {
-		source, err := pipeline.Parse([]byte(in.Body.Text))
+	answer(s, "POST /documents/parse", "Parse a document", http.StatusOK, func(_ context.Context, in *struct{ Body DocumentText }) (ParsedDocument, error) {
+		source, err := original.ParseOne([]byte(in.Body.Text))
 		if err != nil {
-			return WithDocument{}, err
+			return ParsedDocument{}, err
 		}
-		return WithDocument{source.Document}, source.Locate(nil).Err()
+		problems := source.Locate(nil)
+		return ParsedDocument{source.Document, problems}, problems.Err()
 	})
 	answer(s, "POST /documents/format", "Format a document", http.StatusOK, func(_ context.Context, in *struct{ Body SentDocument }) (DocumentText, error) {
 		text, err := w.Format(in.Body.Document.Value)

@@ -67,6 +67,7 @@ func rootCommand() *cobra.Command {
 			return err
 		},
 	})
+	root.AddCommand(importCommand())
 	return root
 }
 

@@ -10,26 +10,61 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/emerald-flow/emerald/internal/original"
 	"github.com/emerald-flow/emerald/internal/pipeline"
 	"github.com/emerald-flow/emerald/internal/workspace"
 )
 
-func readPipeline(path string) (workspace.File, error) {
+// readFile gives a file's pipeline, or those of a bundle from the original Emerald.
+func readFile(path string) (files []workspace.File, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return workspace.File{}, wrongCall{err}
+		return nil, wrongCall{err}
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, pipeline.MaxBytes+1))
 	if err != nil {
-		return workspace.File{}, wrongCall{err}
+		return nil, wrongCall{err}
 	}
-	source, err := pipeline.Parse(text)
+	sources, err := original.Parse(text)
 	if problems, ok := errors.AsType[pipeline.Problems](err); ok {
-		return workspace.File{}, workspace.FileProblems{Path: path, Problems: problems}
+		return nil, workspace.FileProblems{Path: path, Problems: problems}
 	}
-	source.Document.Identify(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
-	return workspace.File{Path: path, Source: source}, nil
+	for _, source := range sources {
+		source.Document.Identify(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+		files = append(files, workspace.File{Path: path, Source: source})
+	}
+	return files, err
+}
+
+func readPipeline(path string) (workspace.File, error) {
+	files, err := readFile(path)
+	if err != nil {
+		return workspace.File{}, err
+	}
+	if len(files) > 1 {
+		return workspace.File{}, wrongCall{fmt.Errorf("%s is a bundle of %d pipelines; emerald import makes a file of each", path, len(files))}
+	}
+	return files[0], nil
+}
+
+// readAllPipelines reads files and folders, which must hold at least one pipeline.
+func readAllPipelines(paths []string) (files []workspace.File, err error) {
+	for _, path := range paths {
+		read, failure := readPipelines(path)
+		files, err = append(files, read...), errors.Join(err, failure)
+	}
+	if err == nil && len(files) == 0 {
+		err = wrongCall{fmt.Errorf("there is no .yaml, .yml or .json file in %s", strings.Join(paths, ", "))}
+	}
+	return files, err
+}
+
+func writeFile(path string, text []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return err
+	}
+	return os.WriteFile(path, text, 0o600)
 }
 
 func isPipelineFile(entry fs.DirEntry) bool {
@@ -44,11 +79,8 @@ func isHidden(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), "
 func readPipelines(root string) (files []workspace.File, err error) {
 	var failures []error
 	read := func(path string) {
-		if file, err := readPipeline(path); err != nil {
-			failures = append(failures, err)
-		} else {
-			files = append(files, file)
-		}
+		found, err := readFile(path)
+		files, failures = append(files, found...), append(failures, err)
 	}
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		read(root)

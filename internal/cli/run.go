@@ -112,6 +112,8 @@ func (a *app) checkForRun(cmd *cobra.Command, files []workspace.File) error {
 		}
 		if found.Problems.Err() != nil {
 			failures = append(failures, found)
+		} else if len(file.Problems) > 0 { // the notes of a translation
+			fmt.Fprintln(cmd.ErrOrStderr(), workspace.FileProblems{Path: file.Path, Problems: file.Problems})
 		}
 	}
 	return errors.Join(failures...)
