@@ -26,7 +26,7 @@ export const api = {
   lookup: (type: string, field: string, config: JsonObject) =>
     unwrap(http.POST("/node-lookup", { body: { type, field, config } })).then(items),
   preview: (body: PreviewRequest) => unwrap(http.POST("/preview", { body })),
-  parse: async (text: string) => (await unwrap(http.POST("/documents/parse", { body: { text } }))).document,
+  parse: (text: string) => unwrap(http.POST("/documents/parse", { body: { text } })),
   format: async (document: Document) => (await unwrap(http.POST("/documents/format", { body: { document } }))).text,
 
   pipelines: () => unwrap(http.GET("/pipelines")).then(items),

@@ -1076,6 +1076,11 @@ export interface components {
             /** @description A path, for the src of an iframe */
             url: string;
         };
+        ParsedDocument: {
+            document: components["schemas"]["Document"];
+            /** @description For an export of the original Emerald, what differs here */
+            problems?: components["schemas"]["Problem"][];
+        };
         Passes: {
             /** Format: int64 */
             done: number;
@@ -1643,7 +1648,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["WithDocument"];
+                    "application/json": components["schemas"]["ParsedDocument"];
                 };
             };
             /** @description Error */

@@ -5,7 +5,7 @@ import { useLocation } from "wouter";
 import { api } from "@/api";
 import { useLive } from "@/api/live";
 import { queries } from "@/api/queries";
-import type { Document } from "@/api/types";
+import type { Document, Problem } from "@/api/types";
 import { emptyDocument } from "@/graph/document";
 import { useCommands } from "@/ui/commands";
 import { FormDialog } from "@/ui/Dialog";
@@ -13,7 +13,7 @@ import { SearchField, TextField } from "@/ui/inputs";
 import { CommandButton } from "@/ui/Menu";
 import { Page, Section } from "@/ui/Page";
 import { search } from "@/ui/search";
-import { Awaiting, Empty } from "@/ui/states";
+import { Awaiting, Empty, Notice } from "@/ui/states";
 import { attempt } from "@/ui/toast";
 import { Charts } from "./Charts";
 import { Gallery } from "./Gallery";
@@ -25,6 +25,7 @@ export default function HomePage() {
   useLive("pipelines", { pipeline: "", pauseMs: 1000 });
   const [query, setQuery] = useState("");
   const [naming, setNaming] = useState(false);
+  const [noted, setNoted] = useState<{ document: Document; problems: Problem[] }>();
   const file = useRef<HTMLInputElement>(null);
   const commands = useMemo(
     () => ({
@@ -37,13 +38,11 @@ export default function HomePage() {
 
   const create = async (document: Document) => navigate(`/pipelines/${(await api.createPipeline(document)).id}`);
   const importFile = async (chosen: File) => {
-    const document = await api.parse(await chosen.text());
-    const taken = pipelines.data?.some(({ id }) => id === document.id);
-    await create({
-      ...document,
-      id: taken ? "" : document.id,
-      name: document.name || chosen.name.replace(/\.\w+$/, ""),
-    });
+    const { document: parsed, problems = [] } = await api.parse(await chosen.text());
+    const taken = pipelines.data?.some(({ id }) => id === parsed.id);
+    const document = { ...parsed, id: taken ? "" : parsed.id, name: parsed.name || chosen.name.replace(/\.\w+$/, "") };
+    if (problems.length) setNoted({ document, problems });
+    else await create(document);
   };
 
   const found = search(pipelines.data ?? [], query, (each) => [each.name, `${each.id} ${each.description ?? ""}`]);
@@ -92,6 +91,22 @@ export default function HomePage() {
           if (chosen) void attempt(() => importFile(chosen));
         }}
       />
+      {noted && (
+        <FormDialog
+          wide
+          title={`Import ${noted.document.name}`}
+          description="Read these notes on the file before you publish it."
+          action="Import"
+          onClose={() => setNoted(undefined)}
+          onSubmit={() => create(noted.document)}
+        >
+          {noted.problems.map(({ node, field, message }) => (
+            <Notice key={`${node} ${field} ${message}`} tone="warn">
+              {[node, field, message].filter(Boolean).join(": ")}
+            </Notice>
+          ))}
+        </FormDialog>
+      )}
       {naming && (
         <FormDialog
           title="New pipeline"

@@ -26,7 +26,7 @@ export async function fileText(doc: Document) {
 
 async function readFile(text: string) {
   try {
-    return await api.parse(text);
+    return (await api.parse(text)).document;
   } catch (error) {
     const { value } = tryJson(text);
     if (isTemporary(error) && isObject(value) && Array.isArray(value.nodes) && Array.isArray(value.edges))
