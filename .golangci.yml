@@ -66,16 +66,16 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{cli,api,mcpserver,workspace,trigger,engine,nodes,plugins,llm,auth,egress,skills,sandbox,store,journal,secrets}/**"]
           deny: [{pkg: github.com/emerald-flow/emerald/internal/secrets}]
         pipeline:
-          files: ["**/internal/**", "!$test", "!**/internal/{cli,api,mcpserver,workspace,trigger,engine,nodes,plugins,llm,auth,egress,skills,sandbox,store,journal,secrets,pipeline}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{cli,api,mcpserver,workspace,trigger,engine,nodes,plugins,llm,auth,egress,skills,sandbox,store,journal,secrets,original,pipeline}/**"]
           deny: [{pkg: github.com/emerald-flow/emerald/internal/pipeline}]
         catalog:
-          files: ["**/internal/**", "!$test", "!**/internal/{cli,api,mcpserver,workspace,trigger,engine,nodes,plugins,llm,auth,egress,skills,sandbox,store,journal,secrets,pipeline,catalog}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{cli,api,mcpserver,workspace,trigger,engine,nodes,plugins,llm,auth,egress,skills,sandbox,store,journal,secrets,original,pipeline,catalog}/**"]
           deny: [{pkg: github.com/emerald-flow/emerald/internal/catalog}]
         templating:
-          files: ["**/internal/**", "!$test", "!**/internal/{cli,api,mcpserver,workspace,trigger,engine,nodes,plugins,llm,auth,egress,skills,sandbox,store,journal,secrets,pipeline,catalog,templating}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{cli,api,mcpserver,workspace,trigger,engine,nodes,plugins,llm,auth,egress,skills,sandbox,store,journal,secrets,original,pipeline,catalog,templating}/**"]
           deny: [{pkg: github.com/emerald-flow/emerald/internal/templating}]
         value:
-          files: ["**/internal/**", "!$test", "!**/internal/{cli,api,mcpserver,workspace,trigger,engine,nodes,plugins,llm,auth,egress,skills,sandbox,store,journal,secrets,pipeline,catalog,templating,value}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{cli,api,mcpserver,workspace,trigger,engine,nodes,plugins,llm,auth,egress,skills,sandbox,store,journal,secrets,original,pipeline,catalog,templating,value}/**"]
           deny: [{pkg: github.com/emerald-flow/emerald/internal/value}]
         public:
           files: ["**/pkg/**", "!$test"]

@@ -18,8 +18,9 @@ build:
 
 test: test-go test-web
 
+# Tests that build programs cannot be cached, and vet is part of make lint.
 test-go: $(PACKAGES)
-	CGO_ENABLED=1 go test -race -timeout 15m ./...
+	CGO_ENABLED=1 go test -race -count=1 -vet=off ./...
 
 test-web: build browser $(PACKAGES)
 	npm --prefix web test
@@ -67,6 +68,6 @@ $(CACHE)/bench/nodered/node_modules: bench/server/nodered/package.json
 
 bench: build browser $(PACKAGES) $(BENCH_NODE) $(CACHE)/bench/nodered/node_modules
 	go run ./bench/server -emerald $(BIN) -node $(BENCH_NODE)
-	go run ./bench/agent
+	go run ./bench/agent $(BIN)
 	go run ./bench/plugins
 	EMERALD_BIN=$(BIN) npm --prefix web run bench
