@@ -57,6 +57,7 @@ type PreviewRequest struct {
 }
 
 func (s *server) editingRoutes() {
+	s.fileRoutes()
 	w := s.Workspace
 	answer(s, "GET /nodes", "List node types", http.StatusOK, func(context.Context, *nothing) (List[catalog.Spec], error) {
 		return list(w.Nodes(), nil)

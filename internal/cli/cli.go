@@ -67,7 +67,7 @@ func rootCommand() *cobra.Command {
 			return err
 		},
 	})
-	root.AddCommand(importCommand())
+	root.AddCommand(importCommand(), exportCommand(), applyCommand(), secretsCommand(), runsCommand())
 	return root
 }
 

@@ -10,13 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/emerald-flow/emerald/internal/original"
 	"github.com/emerald-flow/emerald/internal/pipeline"
 	"github.com/emerald-flow/emerald/internal/workspace"
 )
 
 // readFile gives a file's pipeline, or those of a bundle from the original Emerald.
-func readFile(path string) (files []workspace.File, err error) {
+func readFile(path string) ([]workspace.File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, wrongCall{err}
@@ -26,15 +25,7 @@ func readFile(path string) (files []workspace.File, err error) {
 	if err != nil {
 		return nil, wrongCall{err}
 	}
-	sources, err := original.Parse(text)
-	if problems, ok := errors.AsType[pipeline.Problems](err); ok {
-		return nil, workspace.FileProblems{Path: path, Problems: problems}
-	}
-	for _, source := range sources {
-		source.Document.Identify(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
-		files = append(files, workspace.File{Path: path, Source: source})
-	}
-	return files, err
+	return workspace.ParseFile(path, text)
 }
 
 func readPipeline(path string) (workspace.File, error) {

@@ -34,24 +34,33 @@ func (w *Workspace) Publish(ctx context.Context, id string, version int, note, a
 
 // release publishes all of the plans, or none. It needs w.publishing.
 func (w *Workspace) release(plans []*pipeline.Plan, releases []store.Release, note, author string) error {
-	replaced := map[string]bool{}
-	revisions := mapped(plans, func(plan *pipeline.Plan) *engine.Revision {
-		replaced[plan.Document.ID] = true
-		return &engine.Revision{Plan: plan}
-	})
-	others := slices.DeleteFunc(slices.Clone(w.Library.live()), func(r *engine.Revision) bool { return replaced[r.Plan.Document.ID] })
-	if err := trigger.Clashes(append(others, revisions...)).Err(); err != nil && w.Triggers != nil {
+	if err := w.clashes(plans); err != nil && w.Triggers != nil {
 		return err
 	}
 	stored, err := w.Store.Publish(releases, note, author)
 	if err != nil {
 		return err
 	}
+	revisions := revisionsOf(plans)
 	for i, revision := range revisions {
 		revision.ID, revision.Number = stored[i].ID, stored[i].Number
 	}
 	w.Library.add(revisions)
 	return nil
+}
+
+func revisionsOf(plans []*pipeline.Plan) []*engine.Revision {
+	return mapped(plans, func(plan *pipeline.Plan) *engine.Revision { return &engine.Revision{Plan: plan} })
+}
+
+// clashes checks the plans' triggers against each other, and against those that stay live.
+func (w *Workspace) clashes(plans []*pipeline.Plan) error {
+	replaced := map[string]bool{}
+	for _, plan := range plans {
+		replaced[plan.Document.ID] = true
+	}
+	others := slices.DeleteFunc(slices.Clone(w.Library.live()), func(r *engine.Revision) bool { return replaced[r.Plan.Document.ID] })
+	return trigger.Clashes(append(others, revisionsOf(plans)...)).Err()
 }
 
 // Unpublish stops a pipeline's triggers. Runs under way go on.
@@ -77,6 +86,8 @@ func (w *Workspace) withdraw(id string, change func(id string) error) error {
 type File struct {
 	Path string
 	*pipeline.Source
+	// base is the fingerprint of the draft that the file was exported from, if it says so.
+	base string
 }
 
 // FileProblems is what is wrong with one file.
@@ -91,10 +102,19 @@ func (f FileProblems) Error() string {
 
 func (f FileProblems) Unwrap() error { return f.Problems }
 
-// publishFiles publishes all of the files, or none. A draft with unpublished edits is left as it is.
-func (w *Workspace) publishFiles(ctx context.Context, files []File) error {
-	var plans []*pipeline.Plan
-	var releases []store.Release
+// fileNote marks the revisions that came from files.
+const fileNote = "Published from a file"
+
+// checkedFile is a file that can be published, with what the store holds under its id.
+type checkedFile struct {
+	File
+	plan     *pipeline.Plan
+	warnings pipeline.Problems
+	draft    store.Draft
+	stored   store.Pipeline
+}
+
+func (w *Workspace) checkFiles(ctx context.Context, files []File) (checked []checkedFile, err error) {
 	var failures []error
 	paths := map[string]string{}
 	for _, file := range files {
@@ -108,17 +128,28 @@ func (w *Workspace) publishFiles(ctx context.Context, files []File) error {
 			failures = append(failures, FileProblems{file.Path, problems})
 			continue
 		}
-		for _, warning := range problems {
-			w.Log.Warn(file.Path + ": " + warning.String())
-		}
 		stored, err := w.Store.Pipeline(ctx, draft.ID)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
-			return err
+			return nil, err
 		}
-		plans, releases = append(plans, plan), append(releases, store.Release{Draft: draft, Version: stored.Version, KeepDraft: stored.Changed})
+		checked = append(checked, checkedFile{file, plan, problems, draft, stored})
 	}
-	if len(failures) > 0 || len(plans) == 0 {
-		return errors.Join(failures...)
+	return checked, errors.Join(failures...)
+}
+
+// publishFiles publishes all of the files, or none. A draft with unpublished edits is left as it is.
+func (w *Workspace) publishFiles(ctx context.Context, files []File) error {
+	checked, err := w.checkFiles(ctx, files)
+	if err != nil || len(checked) == 0 {
+		return err
 	}
-	return w.release(plans, releases, "Published from a file", "")
+	var plans []*pipeline.Plan
+	var releases []store.Release
+	for _, c := range checked {
+		for _, warning := range c.warnings {
+			w.Log.Warn(c.Path + ": " + warning.String())
+		}
+		plans, releases = append(plans, c.plan), append(releases, store.Release{Draft: c.draft, Version: c.stored.Version, KeepDraft: c.stored.Changed})
+	}
+	return w.release(plans, releases, fileNote, "")
 }
