@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/emerald-flow/emerald/internal/pipeline"
 	"github.com/emerald-flow/emerald/internal/plugins"
@@ -12,22 +14,38 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// withScratchApp gives a command an app on a temporary store.
+// withScratchApp gives a command an app on a temporary store, with a copy of
+// the plugins' settings and permissions.
 func withScratchApp(cmd *cobra.Command, use func(*app) error) (err error) {
 	s, err := loadSettings(cmd)
 	if err != nil {
 		return err
 	}
+	choices, err := storedChoices(cmd.Context(), s.DataDir)
+	if err != nil {
+		return fmt.Errorf("read the plugins' permissions in %s: %w; set EMERALD_DATA_DIR to another folder to do without them", s.DataDir, err)
+	}
+	key := ""
+	if len(choices) > 0 {
+		// Without the key, only the plugins that have choices fail, and they say why.
+		stored, _ := keyFile(filepath.Join(s.DataDir, "key"), false)
+		key = cmp.Or(s.EncryptionKey, stored)
+	}
 	if s.DataDir, err = os.MkdirTemp("", "emerald-"); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(s.DataDir)) }()
-	s.EncryptionKey = secrets.NewKeyText()
+	s.EncryptionKey = cmp.Or(key, secrets.NewKeyText())
 	a, err := newApp(cmd.Context(), s, true, cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
-	err = use(a)
+	for _, c := range choices {
+		err = cmp.Or(err, a.Store.SavePluginData(c.plugin, c.kind, c.key, c.sealed))
+	}
+	if err == nil {
+		err = use(a)
+	}
 	a.drain(0)
 	return errors.Join(err, a.close())
 }
