@@ -31,7 +31,11 @@ func invoke[T any](ctx context.Context, p *plugin, call func(context.Context, *r
 			return none, err
 		}
 		run.called.Store(true)
-		result, err := call(ctx, run)
+		attempt := ctx
+		if unsent == 0 { // only once, or many slow calls would chase each other from process to process
+			attempt = driver.Movable(ctx)
+		}
+		result, err := call(attempt, run)
 		switch sent := !errors.Is(err, driver.ErrNotSent); {
 		case err == nil:
 		case ctx.Err() != nil:

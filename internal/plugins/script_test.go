@@ -105,6 +105,17 @@ func TestAScriptsFaultFailsThatCallAlone(t *testing.T) {
 	same(t, r.eval(`return "back"`), "back")
 }
 
+func TestAnEndlessLoopHoldsUpNoLaterCall(t *testing.T) {
+	r := newRig(t).script(`{}`, evaluator).open()
+	ctx, cancel := context.WithCancel(t.Context())
+	looping := r.begin(ctx, scriptDo, code(`console.log("looping"); for (;;);`))
+	r.awaitLog("looping", 1)
+	later := r.begin(t.Context(), scriptDo, code(`ctx.state.set("n", ctx.state.get("n") + 1); return ctx.state.get("n")`))
+	same(t, next(t, later).output.JSON(), `{"output":"1"}`)
+	cancel()
+	holds(t, next(t, looping).err, "canceled")
+}
+
 func TestCapabilitiesAreEnforced(t *testing.T) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(server.Close)

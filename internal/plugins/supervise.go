@@ -31,7 +31,7 @@ var (
 	errStarting = errors.New("it is still starting")
 	errStopped  = errors.New("it has been removed or stopped")
 	errSpent    = errors.New("a call was stopped halfway, so the process is being replaced")
-	errStuck    = errors.New("a call may have gone on past its deadline or cancellation, so the process is being replaced")
+	errStuck    = errors.New("a call holds up others, or may have gone on past its deadline or cancellation, so the process is being replaced")
 )
 
 // plugin is one part of a package, across all its processes and versions.

@@ -26,6 +26,7 @@ const (
 	success
 	failure
 	lastFailure // the child is not to be used again
+	heldUp
 )
 
 type frame struct {
@@ -47,6 +48,9 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// ErrHeldUp answers a call that has not begun, since other code will not give way.
+var ErrHeldUp = errors.New("another call is holding it up")
 
 var (
 	errClosed   = errors.New("the connection has closed")
@@ -88,7 +92,9 @@ func (p *Peer) Call(ctx context.Context, method string, params value.Value) (val
 	}
 	select {
 	case f := <-answer:
-		if f.kind != success {
+		if f.kind == heldUp {
+			return value.Value{}, ErrHeldUp
+		} else if f.kind != success {
 			return value.Value{}, &Error{Message: string(f.body), Spent: f.kind == lastFailure}
 		}
 		return value.Parse(f.body)
@@ -180,6 +186,8 @@ func (p *Peer) answer(ctx context.Context, f frame, handle Handler) {
 		kind, message := failure, err.Error()
 		if reported, ok := errors.AsType[*Error](err); ok && reported.Spent {
 			kind = lastFailure
+		} else if errors.Is(err, ErrHeldUp) {
+			kind = heldUp
 		}
 		_ = p.send(kind, f.id, "", message[:min(len(message), MaxMessage)]) // it fails only if the caller has gone
 	}

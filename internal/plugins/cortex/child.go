@@ -48,6 +48,12 @@ func (c *child) watchFile(path string) {
 // ask calls the child, and makes its errors fit to show.
 func (c *child) ask(ctx context.Context, method string, params value.Value) (value.Value, error) {
 	result, err := c.Call(ctx, method, params)
+	for errors.Is(err, sandbox.ErrHeldUp) {
+		if driver.IsMovable(ctx) {
+			return result, fmt.Errorf("%w: %w", driver.ErrNotSent, err)
+		}
+		result, err = c.Call(ctx, method, params)
+	}
 	if reported, ok := errors.AsType[*sandbox.Error](err); ok {
 		if err = driver.Refusal(c.env.Log.Clip(reported.Message)); reported.Spent {
 			err = driver.Spend(fmt.Errorf("the plugin was stopped: %w", err))

@@ -139,6 +139,14 @@ type Subscription struct {
 // to make on the next one.
 var ErrNotSent = errors.New("the call was not sent")
 
+type movable struct{}
+
+// Movable marks a call that would rather have ErrNotSent than wait for a busy instance.
+func Movable(ctx context.Context) context.Context { return context.WithValue(ctx, movable{}, true) }
+
+// IsMovable reports that mark.
+func IsMovable(ctx context.Context) bool { return ctx.Value(movable{}) != nil }
+
 // Spent is a call's failure after which the instance must be replaced.
 type Spent struct{ error }
 

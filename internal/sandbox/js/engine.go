@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dop251/goja"
@@ -29,6 +30,8 @@ const (
 	Load = "load"
 
 	maxCallDepth = 5000
+	// longTurn is how long a new call waits behind one turn. It leaves a hook time to run elsewhere.
+	longTurn = 2 * time.Second
 )
 
 //go:embed platform/*.js
@@ -36,7 +39,7 @@ var platform embed.FS
 
 func init() {
 	sandbox.Register(Language, func(parent *sandbox.Peer) sandbox.Guest {
-		e := &engine{parent: parent, vm: goja.New(), timers: map[int]*time.Timer{}, rejected: map[*goja.Promise]bool{}}
+		e := &engine{parent: parent, turning: make(chan struct{}, 1), vm: goja.New(), timers: map[int]*time.Timer{}, rejected: map[*goja.Promise]bool{}}
 		if err := e.prepare(); err != nil {
 			sandbox.Exit(err)
 		}
@@ -49,7 +52,9 @@ func init() {
 type engine struct {
 	parent *sandbox.Peer
 
-	turning  sync.Mutex // guards the fields down to mu
+	turns atomic.Int64 // how many have begun
+
+	turning  chan struct{} // a lock, which guards the fields down to mu
 	vm       *goja.Runtime
 	host     *goja.Object
 	timers   map[int]*time.Timer
@@ -101,7 +106,10 @@ func (e *engine) handle(ctx context.Context, method string, params value.Value) 
 	c := &call{ended: make(chan struct{})}
 	abandon := context.AfterFunc(ctx, func() { e.halt(c, ctx.Err()) })
 	defer abandon()
-	e.turn(c, func() error {
+	if !e.awaitTurn() {
+		return value.Value{}, sandbox.ErrHeldUp
+	}
+	e.useTurn(c, func() error {
 		argument, err := e.argumentOf(method, params)
 		if err != nil {
 			return err
@@ -144,10 +152,31 @@ func (e *engine) invoke(name string, arguments ...goja.Value) error {
 	return err
 }
 
+// awaitTurn takes the lock, unless a single turn keeps it for long.
+func (e *engine) awaitTurn() bool {
+	for {
+		before := e.turns.Load()
+		select {
+		case e.turning <- struct{}{}:
+			return true
+		case <-time.After(longTurn):
+			if e.turns.Load() == before {
+				return false
+			}
+		}
+	}
+}
+
 // turn runs work, and the promise jobs that follow from it.
 func (e *engine) turn(owner *call, work func() error) {
-	e.turning.Lock()
-	defer e.turning.Unlock()
+	e.turning <- struct{}{}
+	e.useTurn(owner, work)
+}
+
+// useTurn is turn for one who has the lock, and gives that back.
+func (e *engine) useTurn(owner *call, work func() error) {
+	defer func() { <-e.turning }()
+	e.turns.Add(1)
 	if !e.enter(owner) {
 		return
 	}
