@@ -12,6 +12,7 @@ import (
 	"hash"
 	"math/big"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/dop251/goja"
@@ -103,10 +104,28 @@ func (e *engine) fromValue(v value.Value) goja.Value {
 
 var queryEscapes = strings.NewReplacer(" ", "%20", `"`, "%22", "<", "%3C", ">", "%3E")
 
+var (
+	pathInURL   = regexp.MustCompile(`(?s)^((?:[a-zA-Z][a-zA-Z0-9+.-]*:)?//[^/?#]*|[a-zA-Z][a-zA-Z0-9+.-]*:[^/].*)?([^?#]*)(.*)`)
+	looseInPath = regexp.MustCompile(`%[0-9a-fA-F]{2}|[^\w.~!$&'()*+,;=:@/\[\]-]`)
+	lineBreaks  = strings.NewReplacer("\t", "", "\r", "", "\n", "")
+)
+
+// escapePath finishes the escaping of a URL's path. Left to it, package url would
+// refuse a lone %, and at any space or letter beyond ASCII turn %2F into a slash.
+func escapePath(text string) string {
+	parts := pathInURL.FindStringSubmatch(lineBreaks.Replace(strings.TrimSpace(text)))
+	return parts[1] + looseInPath.ReplaceAllStringFunc(parts[2], func(found string) string {
+		if len(found) == len("%2F") && found[0] == '%' {
+			return found
+		}
+		return url.PathEscape(found)
+	}) + parts[3]
+}
+
 // parseURL gives the parts of an absolute URL, as the class URL names them.
 func parseURL(text, base string) (map[string]string, error) {
-	from, baseErr := url.Parse(base)
-	reference, err := url.Parse(strings.TrimSpace(text))
+	from, baseErr := url.Parse(escapePath(base))
+	reference, err := url.Parse(escapePath(text))
 	if err = errors.Join(baseErr, err); err != nil {
 		return nil, err
 	}
