@@ -29,6 +29,14 @@
     _name(name) {
       return String(name).toLowerCase();
     }
+    _item(item) {
+      return String(item).replace(/^[\t\n\r ]+|[\t\n\r ]+$/g, "");
+    }
+    entries() {
+      const names = [...new Set(Array.from(super.entries(), (pair) => pair[0]))].sort();
+      const itemsOf = (name) => (name === "set-cookie" ? this.getAll(name) : [this.get(name)]);
+      return names.flatMap((name) => itemsOf(name).map((item) => [name, item])).values();
+    }
     get(name) {
       return this.has(name) ? this.getAll(name).join(", ") : null;
     }
@@ -38,7 +46,7 @@
   }
 
   class FormData extends host.Pairs {
-    _item(item, name = "blob") {
+    _item(item, name = item?.name ?? "blob") {
       return item instanceof Blob ? Object.assign(item.slice(0, item.size, item.type), { name }) : String(item);
     }
   }
@@ -120,17 +128,11 @@
   const fetch = async (input, init) => {
     const request = new Request(input, init);
     const { url, method, signal, redirect = "follow" } = request;
-    const answer = await host.start(
-      "fetch",
-      {
-        url,
-        method,
-        headers: [...request.headers],
-        body: host.toBase64(request[content]),
-        manual: redirect !== "follow",
-      },
-      signal,
-    );
+    const body = host.toBase64(request[content]);
+    const params = { url, method, headers: [...request.headers], body, manual: redirect !== "follow" };
+    const answer = await host.start("fetch", params, signal).catch((error) => {
+      throw signal?.aborted || error.name !== "Error" ? error : new TypeError(`fetch failed: ${error.message}`);
+    });
     if (redirect === "error" && [301, 302, 303, 307, 308].includes(answer.status))
       throw new TypeError("The server redirected the request.");
     return Object.assign(new Response(host.fromBase64(answer.body), answer), {

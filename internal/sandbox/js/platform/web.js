@@ -176,7 +176,7 @@
   host.Pairs = Pairs;
 
   const formEscape = (text) =>
-    encodeURIComponent(text)
+    encodeURIComponent(native.decode(host.bytesOf(text))) // half a character becomes U+FFFD
       .replace(/[!'()~]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)
       .replace(/%20/g, "+");
   const formUnescape = (text) =>
