@@ -13,12 +13,21 @@ import (
 )
 
 type fileCall struct {
-	Path      string `json:"path"`
-	To        string `json:"to"`
-	Data      []byte `json:"data"`
-	Append    bool   `json:"append"`
-	CreateNew bool   `json:"createNew"`
-	Recursive bool   `json:"recursive"`
+	Path      string       `json:"path"`
+	To        string       `json:"to"`
+	Data      []byte       `json:"data"`
+	Append    bool         `json:"append"`
+	CreateNew bool         `json:"createNew"`
+	Existing  bool         `json:"existing"` // the file is not created
+	Mode      *fs.FileMode `json:"mode"`
+	Recursive bool         `json:"recursive"`
+}
+
+func (f fileCall) modeOr(usual fs.FileMode) fs.FileMode {
+	if f.Mode == nil {
+		return usual
+	}
+	return f.Mode.Perm()
 }
 
 type fileInfo struct {
@@ -60,9 +69,9 @@ func (o *IO) file(operation string, f fileCall) (value.Value, error) {
 		return value.Null, writeFile(path, f)
 	case "mkdir":
 		if f.Recursive {
-			return value.Null, os.MkdirAll(path, 0o755)
+			return value.Null, os.MkdirAll(path, f.modeOr(0o755))
 		}
-		return value.Null, os.Mkdir(path, 0o755)
+		return value.Null, os.Mkdir(path, f.modeOr(0o755))
 	case "remove", "rename":
 		return value.Null, o.move(operation, f)
 	}
@@ -126,7 +135,10 @@ func writeFile(path string, f fileCall) error {
 	} else if f.Append {
 		mode = os.O_APPEND
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o644)
+	if f.CreateNew || !f.Existing {
+		mode |= os.O_CREATE
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|mode, f.modeOr(0o644))
 	if err != nil {
 		return err
 	}

@@ -128,10 +128,11 @@ func (o *IO) Fetch(ctx context.Context, r Request) (Response, error) {
 }
 
 type command struct {
-	Program string            `json:"program"`
-	Args    []string          `json:"args"`
-	Dir     string            `json:"cwd"`
-	Env     map[string]string `json:"env"`
+	Program  string            `json:"program"`
+	Args     []string          `json:"args"`
+	Dir      string            `json:"cwd"`
+	Env      map[string]string `json:"env"`
+	ClearEnv bool              `json:"clearEnv"`
 }
 
 type output struct {
@@ -154,6 +155,9 @@ func (o *IO) run(ctx context.Context, c command) (output, error) {
 	}
 	// Of two entries with one name, the last counts.
 	env := proc.CleanEnv()
+	if c.ClearEnv {
+		env = []string{}
+	}
 	for name, text := range c.Env {
 		env = append(env, name+"="+text)
 	}

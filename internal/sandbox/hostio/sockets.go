@@ -3,6 +3,7 @@ package hostio
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -15,12 +16,13 @@ import (
 const maxSockets = 64
 
 type socketCall struct {
-	ID       int    `json:"id"`
-	Hostname string `json:"hostname"`
-	Port     int    `json:"port"`
-	TLS      bool   `json:"tls"`
-	Size     int    `json:"size"`
-	Data     []byte `json:"data"`
+	ID       int      `json:"id"`
+	Hostname string   `json:"hostname"`
+	Port     int      `json:"port"`
+	TLS      bool     `json:"tls"`
+	CACerts  []string `json:"caCerts"` // in PEM, trusted besides the system's
+	Size     int      `json:"size"`
+	Data     []byte   `json:"data"`
 }
 
 func (o *IO) socket(ctx context.Context, operation string, s socketCall) (value.Value, error) {
@@ -39,7 +41,7 @@ func (o *IO) socket(ctx context.Context, operation string, s socketCall) (value.
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	switch operation {
 	case "secure":
-		return o.secure(ctx, conn, s.Hostname)
+		return o.secure(ctx, conn, s)
 	case "write":
 		n, err := conn.Write(s.Data)
 		return value.Int(n), err
@@ -69,13 +71,22 @@ func (o *IO) connect(ctx context.Context, s socketCall) (value.Value, error) {
 		return value.Value{}, err
 	}
 	if s.TLS {
-		return o.secure(ctx, conn, s.Hostname)
+		return o.secure(ctx, conn, s)
 	}
 	return o.keep(conn)
 }
 
-func (o *IO) secure(ctx context.Context, conn net.Conn, hostname string) (value.Value, error) {
-	secured := tls.Client(conn, &tls.Config{ServerName: hostname})
+func (o *IO) secure(ctx context.Context, conn net.Conn, s socketCall) (value.Value, error) {
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return value.Value{}, errors.Join(err, conn.Close())
+	}
+	for _, certificate := range s.CACerts {
+		if !roots.AppendCertsFromPEM([]byte(certificate)) {
+			return value.Value{}, errors.Join(errors.New("an entry of caCerts is not a certificate in PEM"), conn.Close())
+		}
+	}
+	secured := tls.Client(conn, &tls.Config{ServerName: s.Hostname, RootCAs: roots})
 	if err := secured.HandshakeContext(ctx); err != nil {
 		_ = conn.Close()
 		return value.Value{}, err

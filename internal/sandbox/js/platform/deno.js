@@ -16,11 +16,13 @@
     Deno[name] = async (path, ...rest) => later(await host.start(method, { ...paramsOf(...rest), path: pathOf(path) }));
   };
   const none = () => ({});
-  const recursive = (options) => ({ recursive: Boolean(options?.recursive) });
+  const recursive = (options) => ({ recursive: Boolean(options?.recursive), mode: options?.mode });
   const written = (data, options) => ({
     data: host.toBase64(data),
     append: Boolean(options?.append),
     createNew: Boolean(options?.createNew),
+    existing: options?.create === false,
+    mode: options?.mode,
   });
   offer("readFile", "fs.read", none, host.fromBase64);
   offer("readTextFile", "fs.read", none, (data) => new TextDecoder().decode(host.fromBase64(data)));
@@ -49,8 +51,8 @@
   Deno.Command = class Command {
     #params;
     #signal;
-    constructor(program, { args = [], cwd = "", env = {}, signal } = {}) {
-      this.#params = { program: pathOf(program), args: args.map(String), cwd: pathOf(cwd), env };
+    constructor(program, { args = [], cwd = "", env = {}, clearEnv = false, signal } = {}) {
+      this.#params = { program: pathOf(program), args: args.map(String), cwd: pathOf(cwd), env, clearEnv };
       this.#signal = signal;
     }
     async output() {
@@ -75,18 +77,21 @@
     write(data) {
       return host.start("socket.write", { id: this.rid, data: host.toBase64(data) });
     }
+    async handshake() {
+      return { alpnProtocol: null }; // it ended before the connection was handed over
+    }
     close() {
       host.call("socket.close", { id: this.rid });
     }
   }
   const connect =
     (tls) =>
-    async ({ hostname = "127.0.0.1", port }) =>
-      new Conn(await host.start("socket.connect", { hostname, port, tls }));
+    async ({ hostname = "127.0.0.1", port, caCerts }) =>
+      new Conn(await host.start("socket.connect", { hostname, port, tls, caCerts }));
   Deno.connect = connect(false);
   Deno.connectTls = connect(true);
-  Deno.startTls = async (conn, { hostname = "127.0.0.1" } = {}) =>
-    new Conn(await host.start("socket.secure", { id: conn.rid, hostname }));
+  Deno.startTls = async (conn, { hostname = "127.0.0.1", caCerts } = {}) =>
+    new Conn(await host.start("socket.secure", { id: conn.rid, hostname, caCerts }));
 
   globalThis.Deno = Deno;
 })(__host);
