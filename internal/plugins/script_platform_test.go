@@ -62,3 +62,12 @@ func TestDenoCallsHeedTheirOptions(t *testing.T) {
 	}
 	holds(t, r.fail(scriptDo, code(prelude+`await Deno.connectTls({port})`)), "certificate")
 }
+
+func TestSettingsMayBeListedDirectlyUnderUI(t *testing.T) {
+	r := newRig(t).script(`{"ui":[{"fields":[{"name":"size","type":"number","default":7},{"name":"pin","type":"secret"}]}]}`, evaluator).open()
+	same(t, r.eval(`return ctx.config.get()`), `{"size":7}`)
+	form, err := r.Settings("s")
+	if must(t, err); len(form.Fields) != 2 || !form.Fields[1].Secret {
+		t.Fatalf("the form is %+v", form.Fields)
+	}
+}

@@ -104,9 +104,10 @@ func Declare(file string, manifest value.Value) (d Declaration, faults Faults) {
 		}
 		d.Commands = append(d.Commands, command)
 	}
-	for _, section := range list("ui.settings", ui.Get("settings")) {
+	// Some published plugins have the sections as ui itself, and name in place of key.
+	for _, section := range slices.Concat(list("ui.settings", ui.Get("settings")), ui.List()) {
 		for _, field := range section.Get("fields").Elements() {
-			d.addSetting(field.Get("key").Text(), field, manifest)
+			d.addSetting(cmp.Or(field.Get("key"), field.Get("name")).Text(), field, manifest)
 		}
 	}
 	for key, schema := range manifest.Get("config").Get("properties").Members() {
