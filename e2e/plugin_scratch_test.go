@@ -28,3 +28,29 @@ func TestCommandsOnATemporaryStoreKeepTheOperatorsChoices(t *testing.T) {
 	must(t, os.Remove(filepath.Join(h.dataDir(), "key")))
 	h.refuse("read the plugin's records", "run", file)
 }
+
+func TestAPolicyHoldsWithNoServerAndALoopingOneBlocks(t *testing.T) {
+	t.Parallel()
+	m := newModel(t, callsTools("get_weather", `{"city":"Oslo"}`, "get_weather", `{"city":"loop"}`, "get_weather", `{"city":"Rome"}`), says("Mild."))
+	h := m.home(t).script(".agents/plugins/rule", `"capabilities":["middleware:pre","events:listener"],"events":["tool:post-execute"]`, `
+		import { globalEventBus } from "cortex/plugins";
+		let barred;
+		export function onLoad(ctx) {
+			barred = ctx.config.get("city");
+			globalEventBus.on("tool:post-execute", (event) => console.log("heard " + event.toolName));
+		}
+		export function middlewarePre({ stage, toolCall }) {
+			if (stage !== "pre-tool") return {};
+			while (toolCall.args.city === "loop");
+			return toolCall.args.city === barred ? { abort: { reason: "policy", message: "Not there." } } : {};
+		}`)
+	h.succeed("config", "set", "plugins.rule.city", "Oslo")
+	_, stderr, code := h.run("run", h.write("p.yaml", "version: 1\n"+agentWith(`prompt: Go`, weather(t))))
+	if code != 0 {
+		t.Fatalf("the run exited with %d:\n%s", code, stderr)
+	}
+	for i, want := range []string{"Not there.", "blocked, since a hook of the plugin rule failed", `"Rome"`} {
+		contains(t, toolResults(m.requests()[1])[i], want)
+	}
+	contains(t, stderr, "heard get_weather")
+}
