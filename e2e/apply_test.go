@@ -10,12 +10,12 @@ import (
 	"github.com/emerald-flow/emerald/internal/value"
 )
 
-func answering(path, text string) string {
+func answering(text string) string {
 	return fmt.Sprintf(`
 nodes:
-  - {id: hook, type: trigger:webhook, config: {path: %s}, pinned: {headers: {Authorization: Bearer canary-1}}}
+  - {id: hook, type: trigger:webhook, config: {path: a}, pinned: {headers: {Authorization: Bearer canary-1}}}
   - {id: reply, type: logic:return, config: {value: %q}}
-edges: [{from: hook, to: reply}]`, path, text)
+edges: [{from: hook, to: reply}]`, text)
 }
 
 func (h *home) contentOf(name string) string {
@@ -31,7 +31,7 @@ func TestAFolderMovesBetweenDataFoldersWithoutItsSecrets(t *testing.T) {
 	set.Stdin = strings.NewReader("canary-2\r\n")
 	must(t, set.Run())
 	contains(t, h.succeeds("secrets", "list"), "token", "stored")
-	h.write("in/a.yaml", answering("a", `{{secret.token == "canary" + "-2"}}`))
+	h.write("in/a.yaml", answering(`{{secret.token == "canary" + "-2"}}`))
 	h.write("in/b.yaml", `
 nodes:
   - {id: start, type: trigger:manual}
@@ -39,7 +39,7 @@ nodes:
   - {id: sub, type: action:pipeline_run, config: {pipelineId: absent}}
 edges: [{from: start, to: ask}, {from: ask, to: sub}]`)
 	h.write("broken.yaml", "nodes:\n  - {id: x, type: no:such}")
-	h.write("clash.yaml", answering("a", "x"))
+	h.write("clash.yaml", answering("x"))
 	contains(t, h.fails(2, "apply", "in", "broken.yaml"), "broken.yaml: line 2")
 	h.fails(2, "apply", "in", "clash.yaml")
 	contains(t, h.succeeds("apply", "in", "--dry-run"), "a would be created", "+id: a")
@@ -83,17 +83,17 @@ func TestApplyKeepsEditsMadeOnTheServer(t *testing.T) {
 	}
 	edit := func(text string) string {
 		version := s.api("GET /pipelines/a", "").json().Get("version")
-		return s.api("PUT /pipelines/a", `{"version":`+version.JSON()+`,"document":`+s.document(answering("a", text))+`}`).expect(200).json().Get("version").JSON()
+		return s.api("PUT /pipelines/a", `{"version":`+version.JSON()+`,"document":`+s.document(answering(text))+`}`).expect(200).json().Get("version").JSON()
 	}
-	apply(answering("a", "one"), 0)
-	apply(answering("a", "two"), 0)
+	apply(answering("one"), 0)
+	apply(answering("two"), 0)
 	answers("two")
 
 	version := edit("edited")
-	apply(answering("a", "three"), 1)
+	apply(answering("three"), 1)
 	s.api("POST /pipelines/a/publish", `{"version":`+version+`}`).expect(200)
-	apply(answering("a", "three"), 1)
-	apply(answering("a", "three"), 1, "--dry-run")
+	apply(answering("three"), 1)
+	apply(answering("three"), 1, "--dry-run")
 	contains(t, h.succeeds("apply", "a.yaml", "--dry-run", "--force"), "-      value: edited", "+      value: three")
 	answers("edited")
 

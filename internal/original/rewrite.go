@@ -117,9 +117,10 @@ func (s scope) structure(text string) value.Value {
 	quoted := false
 	parsed, err := value.Parse([]byte(s.pieces(text, func(literal string) string {
 		for i := 0; i < len(literal); i++ {
-			if literal[i] == '\\' {
+			switch literal[i] {
+			case '\\':
 				i++
-			} else if literal[i] == '"' {
+			case '"':
 				quoted = !quoted
 			}
 		}
