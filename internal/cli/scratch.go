@@ -10,6 +10,7 @@ import (
 	"github.com/emerald-flow/emerald/internal/pipeline"
 	"github.com/emerald-flow/emerald/internal/plugins"
 	"github.com/emerald-flow/emerald/internal/secrets"
+	"github.com/emerald-flow/emerald/internal/store"
 	"github.com/emerald-flow/emerald/internal/workspace"
 	"github.com/spf13/cobra"
 )
@@ -21,7 +22,7 @@ func withScratchApp(cmd *cobra.Command, use func(*app) error) (err error) {
 	if err != nil {
 		return err
 	}
-	choices, err := storedChoices(cmd.Context(), s.DataDir)
+	choices, err := store.PluginChoices(cmd.Context(), s.DataDir)
 	if err != nil {
 		return fmt.Errorf("read the plugins' permissions in %s: %w; set EMERALD_DATA_DIR to another folder to do without them", s.DataDir, err)
 	}
@@ -41,7 +42,7 @@ func withScratchApp(cmd *cobra.Command, use func(*app) error) (err error) {
 		return err
 	}
 	for _, c := range choices {
-		err = cmp.Or(err, a.Store.SavePluginData(c.plugin, c.kind, c.key, c.sealed))
+		err = cmp.Or(err, a.Store.SavePluginData(c.Plugin, c.Kind, c.Key, c.Sealed))
 	}
 	if err == nil {
 		err = use(a)

@@ -30,7 +30,10 @@ var (
 	ErrClosed   = errors.New("the store is closed")
 )
 
-const maxReaders = 4
+const (
+	databaseFile = "emerald.db"
+	maxReaders   = 4
+)
 
 // Store is an open data folder.
 type Store struct {
@@ -73,7 +76,7 @@ func Open(ctx context.Context, dir string, options Options) (*Store, error) {
 }
 
 func (s *Store) connect(ctx context.Context, options Options) error {
-	path := filepath.Join(s.dir, "emerald.db")
+	path := filepath.Join(s.dir, databaseFile)
 	// SQLite gives its side files the mode of this one.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o600)
 	if err != nil {
@@ -82,7 +85,7 @@ func (s *Store) connect(ctx context.Context, options Options) error {
 	if err := file.Close(); err != nil {
 		return err
 	}
-	address := (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String() + "?_pragma=busy_timeout(10000)"
+	address := addressOf(path)
 	synchronous := "FULL"
 	if options.Scratch {
 		synchronous = "OFF"
@@ -108,6 +111,10 @@ func (s *Store) connect(ctx context.Context, options Options) error {
 	s.readers.SetMaxOpenConns(maxReaders)
 	s.readers.SetMaxIdleConns(maxReaders)
 	return err
+}
+
+func addressOf(path string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String() + "?_pragma=busy_timeout(10000)"
 }
 
 func migrate(ctx context.Context, db *sql.DB) error {

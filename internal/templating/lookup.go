@@ -105,8 +105,8 @@ func (l *lowering) slice(of operand, n *ast.SliceNode, lenient, excused bool) op
 }
 
 func (l *lowering) variable(name string) *variable {
-	for i := len(l.variables) - 1; i >= 0; i-- {
-		if l.variables[i].name == name {
+	for i, v := range slices.Backward(l.variables) {
+		if v.name == name {
 			return &l.variables[i]
 		}
 	}

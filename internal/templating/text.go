@@ -27,12 +27,6 @@ type escaper func(written []byte, v value.Value) (string, error)
 
 func plain(_ []byte, v value.Value) (string, error) { return v.Text(), nil }
 
-func (t *text) escapeAll(escape escaper) {
-	for i := range t.holes {
-		t.holes[i].escape = escape
-	}
-}
-
 func (t *text) render(m *machine) (value.Value, error) {
 	joined := append(make([]byte, 0, 128), t.literals[0]...)
 	var starts []int
