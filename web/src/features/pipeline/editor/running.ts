@@ -2,7 +2,8 @@ import { api } from "@/api";
 import { ApiError } from "@/api/errors";
 import { isObject, parseJson, printJson } from "@/api/json";
 import type { Field, Node, NodeSpec, RunRequest } from "@/api/types";
-import { ancestorsOf, nameOf } from "@/graph/document";
+import { ancestorsOf, nameOf, nodeOf } from "@/graph/document";
+import { withoutUnfinished } from "@/graph/partial";
 import type { Editor } from "./editor";
 
 export interface TestInput {
@@ -43,13 +44,16 @@ export function triggersOf(editor: Editor, until?: string) {
     .sort((a, b) => rank(a) - rank(b));
 }
 
+const errorsOf = (error: unknown) =>
+  error instanceof ApiError ? error.problems.filter(({ severity }) => severity === "error") : [];
+
 /** Makes a call on what is on screen. If it is refused, the first problem's node opens. */
 async function checked<T>(editor: Editor, call: Promise<T>) {
   void editor.draft.flush();
   try {
     return await call;
   } catch (error) {
-    const problem = error instanceof ApiError ? error.problems.find(({ severity }) => severity === "error") : undefined;
+    const [problem] = errorsOf(error);
     if (!problem) throw error;
     if (problem.node) editor.board.inspect(problem.node);
     throw new Error(
@@ -60,8 +64,23 @@ async function checked<T>(editor: Editor, call: Promise<T>) {
 
 export const chatTrigger = (editor: Editor) => triggersOf(editor).find((node) => editor.specs.get(node.type)?.chats);
 
+/** The server refuses a document with any error, so a run up to a node leaves out those that it can do without. */
+async function startRun({ id, doc, specs }: Editor, request: RunRequest) {
+  try {
+    return await api.startRun(id, { ...request, document: doc });
+  } catch (error) {
+    const unfinished = errorsOf(error).flatMap(({ node }) => node ?? []);
+    const document = withoutUnfinished(doc, specs, unfinished);
+    if (!unfinished.length || !nodeOf(document, request.until)) throw error;
+    // A template may name what was left out; the cause is then still the first refusal.
+    return api.startRun(id, { ...request, document }).catch((next) => {
+      throw errorsOf(next).length ? error : next;
+    });
+  }
+}
+
 export async function start(editor: Editor, request: RunRequest) {
-  const run = await checked(editor, api.startRun(editor.id, { ...request, document: editor.doc }));
+  const run = await checked(editor, startRun(editor, request));
   editor.board.store.setState({ passes: {} });
   editor.showRun(run.id);
   return run.id;

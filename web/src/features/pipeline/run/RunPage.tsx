@@ -46,7 +46,7 @@ function Actions({ run }: { run: Run }) {
   const board = useBoard();
   const { id, pipeline, status } = run;
   const { commands, resumes } = useMemo(() => {
-    const resumes = status === "failed" ? resumeCommands(id, navigate) : [];
+    const resumes = status === "failed" || status === "cancelled" ? resumeCommands(id, navigate) : [];
     const cancel = () => api.cancelRun(id).then(() => queryClient.invalidateQueries({ queryKey: ["run"] }));
     const commands = {
       ...Object.fromEntries(resumes.map((command) => [command.label, command])),
