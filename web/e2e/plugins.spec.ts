@@ -31,6 +31,10 @@ test("a plugin is installed, configured from its form and its panel, restricted 
   await expect(pane(page, "Log")).toContainText("counted completed");
   await button(page, "Verify").click();
   await audit(page, "plugin", page.getByText("SHA-256"));
+  await button(page, "Update").click();
+  await expect(page.getByText("Plugin updated")).toBeVisible();
+  await expect(page.getByText("SHA-256")).toBeHidden();
+  await expect(panel.getByRole("textbox")).toHaveValue("bonus");
 
   await page.getByLabel("ui:panel").selectOption("deny");
   await expect(page.getByRole("listitem").filter({ hasText: "ui:panel" })).toContainText("Withheld");

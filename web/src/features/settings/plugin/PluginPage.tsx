@@ -8,6 +8,7 @@ import { Button } from "@/ui/Button";
 import { FormDialog } from "@/ui/Dialog";
 import { Page } from "@/ui/Page";
 import { Awaiting, Notice } from "@/ui/states";
+import { toast } from "@/ui/toast";
 import { Log } from "./Log";
 import { Panel } from "./Panel";
 import { Permissions } from "./Permissions";
@@ -19,11 +20,19 @@ export default function PluginPage({ id }: { id: string }) {
   const query = useQuery({ queryKey: ["plugin", id], queryFn: () => api.plugin(id), refetchInterval: 5000, gcTime: 0 });
   const [removing, setRemoving] = useState(false);
   const [verdict, setVerdict] = useState<Awaited<ReturnType<typeof api.verifyPlugin>>>();
+  const [updates, setUpdates] = useState(0);
   const plugin = query.data;
   if (!plugin) return <Awaiting queries={[query]} />;
 
   const change = (call: Promise<unknown>) =>
     call.finally(() => Promise.all([refresh({ queryKey: ["plugin", id] }), refresh(queries.specs)]));
+  const update = async () => {
+    await change(api.updatePlugin(id));
+    // The verdict and the open panels were those of the old files.
+    setVerdict(undefined);
+    setUpdates(updates + 1);
+    toast("Plugin updated");
+  };
   const remove = async () => {
     await api.removePlugin(id);
     await Promise.all([refresh(queries.plugins), refresh(queries.specs)]);
@@ -36,7 +45,7 @@ export default function PluginPage({ id }: { id: string }) {
         Verify
       </Button>
       {plugin.source && (
-        <Button icon={RefreshCw} title={`From ${plugin.source}`} onClick={() => change(api.updatePlugin(id))}>
+        <Button icon={RefreshCw} title={`From ${plugin.source}`} onClick={update}>
           Update
         </Button>
       )}
@@ -66,7 +75,7 @@ export default function PluginPage({ id }: { id: string }) {
       <div className="grid grid-cols-2 items-start gap-5 *:min-w-0 *:space-y-5">
         <div>
           <PluginSettings id={id} />
-          {!off && plugin.panels.map((panel) => <Panel key={panel.id} plugin={id} {...panel} />)}
+          {!off && plugin.panels.map((panel) => <Panel key={`${panel.id} ${updates}`} plugin={id} {...panel} />)}
           <Log id={id} />
         </div>
         <Permissions permissions={plugin.permissions} onChange={(body) => change(api.permit(id, body))} />
