@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
+import { audit } from "./support/audit";
 import {
   button,
   centre,
@@ -100,6 +101,7 @@ test("a new user follows the plugin tutorial", async ({ page, launch, serve }, i
 
   await button(page, "Account: ada").click();
   await page.getByRole("menuitem", { name: "Sign out" }).click();
+  await audit(page, "sign-in", button(page, "Sign in"));
   await page.getByLabel("Username").fill("ada");
   await page.getByLabel("Password").fill("correct horse battery");
   await button(page, "Sign in").click();

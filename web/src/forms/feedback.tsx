@@ -73,13 +73,19 @@ export function useLookup(field: string, enabled = true) {
 export function Notes({ field }: { field: string }) {
   // A config that is wrong has no notes, and its problem shows beside them.
   const { data: notes = [] } = useLookup(field);
-  return notes.map(({ value, label }) =>
-    /^https?:\/\//.test(value) ? (
-      <Copyable key={value} text={value} label="the address" />
-    ) : (
-      <p key={value + label} className="text-muted text-xs tabular-nums">
-        {label || value}
-      </p>
-    ),
+  const isAddress = ({ value }: { value: string }) => /^https?:\/\//.test(value);
+  const lines = notes.filter((note) => !isAddress(note)).map(({ value, label }) => label || value);
+  return (
+    <>
+      {notes.filter(isAddress).map(({ value }) => (
+        <Copyable key={value} text={value} label="the address" />
+      ))}
+      {lines.length > 0 && (
+        <p className="flex gap-1.5 whitespace-pre-line rounded-md bg-canvas px-2 py-1 font-mono text-xs">
+          <Equal className="mt-px size-3.5 text-muted" />
+          {lines.join("\n")}
+        </p>
+      )}
+    </>
   );
 }

@@ -25,8 +25,7 @@ export const NODE_FIELDS: Field[] = [
     label: "Timeout",
     type: "duration",
     literal: true,
-    placeholder: "30s",
-    description: "An attempt that takes longer fails.",
+    description: "Such as 30s or 5m. An attempt that takes longer fails.",
   },
   {
     name: "join",
@@ -56,8 +55,7 @@ export const PIPELINE_FIELDS: Field[] = [
     label: "Timeout",
     type: "duration",
     literal: true,
-    placeholder: "10m",
-    description: "A run that takes longer fails.",
+    description: "Such as 10m or 2h. A run that takes longer fails.",
   },
   {
     name: "concurrency.limit",

@@ -113,6 +113,21 @@ function ToolCall({ call, run, agent, firstPass }: { call: Call; run: string; ag
   );
 }
 
+function Effects({ effects = [] }: { effects?: Effect[] }) {
+  if (!effects.length) return null;
+  const plugins = [...new Set(effects.map(({ plugin }) => plugin))].join(", ");
+  return (
+    <Fold summary={`${plural(effects.length, "hook effect")} of ${plugins}`}>
+      {effects.map(({ plugin, stage, type, value }, index) => (
+        <div key={String(index)}>
+          <p className="text-muted text-xs">{`${plugin} at ${stage}: ${type}`}</p>
+          <Text mono value={value} />
+        </div>
+      ))}
+    </Fold>
+  );
+}
+
 /** A model's step as a conversation: the prompt, each turn with its tool calls, and the answer. */
 export function Transcript({ node }: { node: Node }) {
   const { run, step, query } = useStep(node);
@@ -128,8 +143,12 @@ export function Transcript({ node }: { node: Node }) {
   const turns = rounds
     .map((round) => ({ note: (round.note ?? {}) as Note, firstPass: round.first_pass }))
     .filter(({ note }) => !(note.final && output));
-  if (output) turns.push({ note: { text: output.content, reasoning: output.reasoning } as Note, firstPass: 0 });
-  const effects = (output?.hooks as Effect[] | undefined) ?? turns.flatMap(({ note }) => note.hooks?.effects ?? []);
+  if (output) {
+    // The output lists the effects of every turn, in order.
+    const earlier = turns.flatMap(({ note }) => note.hooks?.effects ?? []).length;
+    const hooks = { effects: Array.isArray(output.hooks) ? output.hooks.slice(earlier) : [] };
+    turns.push({ note: { text: output.content, reasoning: output.reasoning, hooks } as Note, firstPass: 0 });
+  }
   const prompt = output?.prompt ?? config?.prompt;
   const tokens = isObject(output?.usage) ? Number(output.usage.total_tokens) : 0;
   return (
@@ -156,6 +175,7 @@ export function Transcript({ node }: { node: Node }) {
           {note.calls?.map((call, position) => (
             <ToolCall key={String(position)} call={call} run={run} agent={step.id} firstPass={firstPass} />
           ))}
+          <Effects effects={note.hooks?.effects} />
           {note.repair && (
             <Notice tone="warn" className="text-xs">
               Asked again: {note.repair}
@@ -168,11 +188,6 @@ export function Transcript({ node }: { node: Node }) {
           {error}
         </Notice>
       )}
-      {effects.map(({ plugin, stage, type, value }, index) => (
-        <Fold key={String(index)} summary={`Hook of ${plugin} at ${stage}: ${type}`}>
-          <Text mono value={value} />
-        </Fold>
-      ))}
       {tokens > 0 && <p className="text-muted text-xs">{plural(tokens, "token")} in all</p>}
     </section>
   );

@@ -38,7 +38,7 @@ export function StepOutput({ node, action }: { node: Node; action?: ReactNode })
   if (step.status === "skipped")
     return (
       <Empty compact icon={icon} title="Skipped">
-        The run took another way.
+        {node.join === "all" ? "It runs only when all its inputs are taken." : "The run took another way."}
       </Empty>
     );
   if (!query.data) return <Awaiting queries={[query]} />;
@@ -58,7 +58,9 @@ export function StepOutput({ node, action }: { node: Node; action?: ReactNode })
       >
         {attempts?.length
           ? `Attempt ${attempts.length} failed: ${attempts.at(-1)?.error}`
-          : "The output appears here when the step ends."}
+          : wait?.url && !next
+            ? "A POST to this link ends the wait. Its body becomes the answer."
+            : "The output appears here when the step ends."}
       </Empty>
     );
   }
