@@ -24,7 +24,7 @@ export interface CodeEditorProps {
 
 const LANGUAGES: Record<string, () => Promise<LanguageSupport>> = {
   json: async () => (await import("@codemirror/lang-json")).json(),
-  javascript: async () => (await import("@codemirror/lang-javascript")).javascript(),
+  javascript: async () => (await import("@codemirror/lang-javascript")).javascript({ typescript: true }),
   sql: async () => (await import("@codemirror/lang-sql")).sql(),
 };
 
