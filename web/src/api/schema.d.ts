@@ -4,6 +4,23 @@
  */
 
 export interface paths {
+    "/apply": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Publish pipeline files */
+        post: operations["publish-pipeline-files"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/approvals": {
         parameters: {
             query?: never;
@@ -98,6 +115,23 @@ export interface paths {
         };
         /** List example pipelines */
         get: operations["list-example-pipelines"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export pipelines as files */
+        get: operations["export-pipelines-as-files"];
         put?: never;
         post?: never;
         delete?: never;
@@ -837,6 +871,25 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        Applied: {
+            /** @enum {string} */
+            change: "created" | "updated" | "unchanged";
+            /** @description The server has edits that the file does not come from */
+            conflict?: boolean;
+            /** @description In a dry run, from the draft to the file */
+            diff?: string;
+            id: string;
+            path: string;
+            /** @description Warnings, such as of missing secrets, providers and pipelines */
+            problems?: components["schemas"]["Problem"][];
+        };
+        ApplyRequest: {
+            /** @description Changes nothing, and gives the diffs */
+            dry_run?: boolean;
+            files: components["schemas"]["PipelineFile"][];
+            /** @description Overwrites edits that were made on the server */
+            force?: boolean;
+        };
         Approval: {
             /** Format: date-time */
             created_at: string;
@@ -957,6 +1010,9 @@ export interface components {
             /** Format: double */
             mean_ms: number;
         };
+        ListApplied: {
+            items: components["schemas"]["Applied"][];
+        };
         ListApproval: {
             items: components["schemas"]["Approval"][];
         };
@@ -971,6 +1027,9 @@ export interface components {
         };
         ListOption: {
             items: components["schemas"]["Option"][];
+        };
+        ListPipelineFile: {
+            items: components["schemas"]["PipelineFile"][];
         };
         ListPipelineSummary: {
             items: components["schemas"]["PipelineSummary"][];
@@ -1137,6 +1196,10 @@ export interface components {
              * @description Counts the draft's saves; a save must name the one that it replaces
              */
             version: number;
+        };
+        PipelineFile: {
+            content: string;
+            path: string;
         };
         PipelineSummary: {
             /** @description The draft differs from the live revision */
@@ -1534,6 +1597,39 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    "publish-pipeline-files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ApplyRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListApplied"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
     "list-open-approvals": {
         parameters: {
             query?: never;
@@ -1711,6 +1807,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ListExample"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    "export-pipelines-as-files": {
+        parameters: {
+            query?: {
+                /** @description Left out, all pipelines */
+                ids?: string[];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListPipelineFile"];
                 };
             };
             /** @description Error */

@@ -1,0 +1,1 @@
+import{At as e,S as n}from"./index-1TcQS6dl.js";import{t}from"./Gallery-BL-RcDBp.js";var r=e();function i(){return r.jsx(n,{title:`Examples`,description:`Opening an example makes a copy that is yours to change.`,children:r.jsx(t,{})})}export{i as default};

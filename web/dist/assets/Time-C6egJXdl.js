@@ -1,0 +1,1 @@
+import{At as e,Pt as t,jt as n}from"./index-1TcQS6dl.js";import{o,r}from"./format-B8YvM96a.js";var a=t(n(),1),i=e();function s({at:e}){let[,t]=a.useReducer(e=>e+1,0);return a.useEffect(()=>{let e=setInterval(t,3e4);return()=>clearInterval(e)},[]),i.jsx(`time`,{dateTime:e,title:r(e),children:o(e,Date.now())})}export{s as t};
