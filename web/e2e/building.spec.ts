@@ -288,7 +288,7 @@ edges: [{from: start, to: reply}]
   expect(await (await page.request.get(`${server.url}/api/v1/runs/${id}`)).text()).toContain('"n":9007199254740995');
 
   await node(page, "Schedule").dblclick();
-  await expect(page.locator("[data-field=schedule]").getByText(/09:00/)).toHaveCount(5);
+  await expect(page.locator("[data-field=schedule]").getByText(/09:00/)).toHaveText(/^(.+ 09:00:00 UTC\s*){5}$/);
   await button(page, "Pipeline actions").click();
   const downloading = page.waitForEvent("download");
   await page.getByRole("menuitem", { name: "Download as a file" }).click();
