@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"os"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/emerald-flow/emerald/internal/api"
 	"github.com/emerald-flow/emerald/internal/auth"
+	"github.com/emerald-flow/emerald/internal/store"
 	"github.com/emerald-flow/emerald/internal/value"
 	"github.com/spf13/cobra"
 )
@@ -72,7 +72,7 @@ func withClient(cmd *cobra.Command, use func(client) error) error {
 	if err != nil {
 		return err
 	}
-	if isLocked(s.DataDir) {
+	if store.InUse(s.DataDir) {
 		return withPluginsAPI(cmd, false, func(p pluginsAPI) error { return use(client{pluginsAPI: p, bearer: cmp.Or(token, s.AdminToken)}) })
 	}
 	a, err := newApp(cmd.Context(), s, false, io.Discard)
@@ -94,43 +94,29 @@ func (a *app) offlineClient(cmd *cobra.Command) client {
 		Workspace: a.Workspace, Auth: auth.New(a.Store, a.Key, c.bearer), Plugins: a.plugins,
 		PublicURL: &url.URL{}, Log: newLogger(cmd.ErrOrStderr(), a.Vault),
 	})
-	c.send = func(request *http.Request) (*http.Response, error) {
-		recorder := httptest.NewRecorder()
-		handler.ServeHTTP(recorder, request)
-		return recorder.Result(), nil
-	}
+	c.send = inProcess{handler}.RoundTrip
 	return c
 }
 
 // call sends a request to a path below /api/v1.
 func call[R, B any](c client, method, path string, body B) (result R, err error) {
-	encoded, err := value.Of(body)
+	server, err := url.Parse(c.URL)
 	if err != nil {
 		return result, err
 	}
-	request, err := http.NewRequestWithContext(c.cmd.Context(), method, c.URL+"/api/v1"+path, strings.NewReader(encoded.JSON()))
-	if err != nil {
+	response, err := exchange(c.pluginsAPI, "the server at "+server.Host, method, path, http.Header{"Authorization": {"Bearer " + c.bearer}}, body)
+	if err != nil || response.status == http.StatusNoContent {
 		return result, err
 	}
-	request.Header = http.Header{"Authorization": {"Bearer " + c.bearer}, "Content-Type": {"application/json"}}
-	response, err := c.send(request)
-	if err != nil {
-		return result, fmt.Errorf("reach the server at %s: %w", request.URL.Host, err)
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode == http.StatusNoContent {
-		return result, err
-	}
-	answer, err := value.Parse(text)
-	switch detail := errors.New(cmp.Or(answer.Get("detail").Text(), response.Status)); {
-	case response.StatusCode == http.StatusUnauthorized:
-		return result, fmt.Errorf("the server at %s needs a valid API token in EMERALD_TOKEN; make one under Settings > Security", request.URL.Host)
+	answer, err := value.Parse(response.text)
+	switch detail := errors.New(cmp.Or(answer.Get("detail").Text(), response.statusText)); {
+	case response.status == http.StatusUnauthorized:
+		return result, fmt.Errorf("the server at %s needs a valid API token in EMERALD_TOKEN; make one under Settings > Security", server.Host)
 	case err != nil:
-		return result, fmt.Errorf("%s answered %s, and not as Emerald's API does", request.URL.Host, response.Status)
-	case response.StatusCode == http.StatusUnprocessableEntity:
+		return result, fmt.Errorf("%s answered %s, and not as Emerald's API does", server.Host, response.statusText)
+	case response.status == http.StatusUnprocessableEntity:
 		return result, wrongCall{detail}
-	case response.StatusCode >= http.StatusMultipleChoices:
+	case response.status >= http.StatusMultipleChoices:
 		return result, detail
 	}
 	return result, value.Decode(answer, &result)

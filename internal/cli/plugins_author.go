@@ -20,6 +20,7 @@ import (
 	"github.com/emerald-flow/emerald/internal/plugins"
 	"github.com/emerald-flow/emerald/internal/plugins/driver"
 	"github.com/emerald-flow/emerald/internal/plugins/scaffold"
+	"github.com/emerald-flow/emerald/internal/store"
 	"github.com/emerald-flow/emerald/internal/value"
 	"github.com/emerald-flow/emerald/internal/workspace"
 )
@@ -184,7 +185,7 @@ func rebuild(cmd *cobra.Command, dir string) error {
 	if err = cmp.Or(err, buildPlugin(cmd.Context(), dir)); err != nil {
 		return err
 	}
-	if !isLocked(s.DataDir) {
+	if !store.InUse(s.DataDir) {
 		return writeReportTable(cmd.OutOrStdout(), plugins.Inspect(cmd.Context(), dir))
 	}
 	return withPluginsAPI(cmd, false, func(p pluginsAPI) error {

@@ -7,16 +7,15 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
 	"github.com/emerald-flow/emerald/internal/api"
+	"github.com/emerald-flow/emerald/internal/store"
 	"github.com/emerald-flow/emerald/internal/value"
 )
 
@@ -47,7 +46,7 @@ func withPluginsAPI(cmd *cobra.Command, awake bool, use func(pluginsAPI) error) 
 	if err != nil {
 		return err
 	}
-	if text, err := os.ReadFile(controlFile(s.DataDir)); err == nil && isLocked(s.DataDir) {
+	if text, err := os.ReadFile(controlFile(s.DataDir)); err == nil && store.InUse(s.DataDir) {
 		remote := pluginsAPI{cmd: cmd, send: new(http.Transport).RoundTrip}
 		if err := value.Decode(value.Trusted(string(text)), &remote.control); err != nil {
 			return fmt.Errorf("read %s: %w", controlFile(s.DataDir), err)
@@ -63,49 +62,24 @@ func withPluginsAPI(cmd *cobra.Command, awake bool, use func(pluginsAPI) error) 
 	a.wire(cmd.Context(), nil, progress{})
 	local := pluginsAPI{cmd: cmd, control: control{"http://emerald", rand.Text()}}
 	handler := api.New(api.Options{Workspace: a.Workspace, Plugins: a.plugins, PublicURL: &url.URL{}, Log: newLogger(cmd.ErrOrStderr(), a.Vault), ControlToken: local.Token})
-	local.send = func(request *http.Request) (*http.Response, error) {
-		recorder := httptest.NewRecorder()
-		handler.ServeHTTP(recorder, request)
-		return recorder.Result(), nil
-	}
+	local.send = inProcess{handler}.RoundTrip
 	err = use(local)
 	a.drain(0)
 	return errors.Join(err, a.close())
 }
 
-func isLocked(dataDir string) bool {
-	lock := flock.New(filepath.Join(dataDir, "lock"))
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return err == nil && !free
-}
-
 // callPlugins sends a method to a path below /plugins, given in its parts.
 func callPlugins[R, B any](p pluginsAPI, method string, body B, parts ...string) (result R, err error) {
-	address := []string{p.URL + "/api/v1/plugins"}
+	address := []string{"/plugins"}
 	for _, part := range parts {
 		address = append(address, url.PathEscape(part))
 	}
-	encoded, err := value.Of(body)
-	if err != nil {
+	response, err := exchange(p, "the server that is using the data folder", method, strings.Join(address, "/"), http.Header{api.ControlHeader: {p.Token}}, body)
+	if err != nil || len(response.text) == 0 {
 		return result, err
 	}
-	request, err := http.NewRequestWithContext(p.cmd.Context(), method, strings.Join(address, "/"), strings.NewReader(encoded.JSON()))
-	if err != nil {
-		return result, err
-	}
-	request.Header = http.Header{api.ControlHeader: {p.Token}, "Content-Type": {"application/json"}}
-	response, err := p.send(request)
-	if err != nil {
-		return result, fmt.Errorf("reach the server that is using the data folder: %w", err)
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	if err != nil || len(text) == 0 {
-		return result, err
-	}
-	answer, err := value.Parse(text)
-	if err == nil && response.StatusCode >= http.StatusBadRequest {
+	answer, err := value.Parse(response.text)
+	if err == nil && response.status >= http.StatusBadRequest {
 		err = errors.New(answer.Get("detail").Text())
 	}
 	if err != nil {

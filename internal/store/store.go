@@ -62,7 +62,7 @@ func Open(ctx context.Context, dir string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("create the data folder: %w", err)
 	}
-	s := &Store{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	s := &Store{dir: dir, lock: lockOf(dir)}
 	if locked, err := s.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock the data folder: %w", err)
 	} else if !locked {
@@ -73,6 +73,16 @@ func Open(ctx context.Context, dir string, options Options) (*Store, error) {
 	}
 	s.commits.start(s)
 	return s, nil
+}
+
+func lockOf(dir string) *flock.Flock { return flock.New(filepath.Join(dir, "lock")) }
+
+// InUse reports whether a process has the data folder open.
+func InUse(dir string) bool {
+	lock := lockOf(dir)
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
 }
 
 func (s *Store) connect(ctx context.Context, options Options) error {
