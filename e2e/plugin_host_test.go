@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -172,9 +171,11 @@ func TestGoPluginsUseTheHostWithinTheirCapabilities(t *testing.T) {
 		t.Fatalf("a secret setting shows in %s", output)
 	}
 	contains(t, h.succeed("plugins", "call", "services", "say", "--args", `{"text":"hi"}`), `"hi"`)
-	if problems := s.api("GET /plugins/services", "").json().Get("problems"); runtime.GOOS != "linux" || problems.Len() > 0 {
+	problems := s.api("GET /plugins/services", "").json().Get("problems")
+	if strings.Contains(problems.JSON(), "its capabilities are not enforced") {
 		t.Skipf("this system cannot confine: %s", problems)
 	}
+	same(t, problems, "[]")
 	address := strings.TrimPrefix(serveLocally(t, http.NotFound), "http://")
 	reach := func(file string) value.Value {
 		return value.MustParse(h.succeed("plugins", "call", "services", "reach", "--params", fmt.Sprintf(`{"file":%q,"address":%q}`, file, address)))
